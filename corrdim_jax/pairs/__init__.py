@@ -1,0 +1,1 @@
+"""Counting pairs: the tile kernel, its drivers, and the curve that they give."""

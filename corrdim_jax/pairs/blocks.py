@@ -1,0 +1,75 @@
+"""Blocks of rows, in the form that the tile kernel reads."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+from corrdim_jax.geometry import gaps
+from corrdim_jax.products import product
+
+
+class Block(NamedTuple):
+    """Consecutive rows of a sequence.
+
+    Attributes:
+        points: The rows as given. Pairs that a product cannot resolve are measured from these.
+        positions: Rising places in the sequence. −1 masks a row.
+        stretches: The stretch of time of each row.
+        labels: Rows that share a label are equal.
+        operands: The centred, rotated and rounded rows, or None where no product is used.
+        norms: The squared norms of the operands.
+    """
+
+    points: Float[Array, "rows columns"]
+    positions: Int[Array, " rows"]
+    stretches: Int[Array, " rows"]
+    labels: Int[Array, " rows"]
+    operands: Float[Array, "rows padded_columns"] | None = None
+    norms: Float[Array, " rows"] | None = None
+
+
+@functools.cache
+def _rotation(columns: int) -> list[np.ndarray]:
+    """Two rounds of random signs and a rotation of each axis, for rows laid out as a square."""
+    width = math.isqrt(columns - 1) + 1
+    height = -(-columns // width)
+    random = np.random.default_rng(0)
+    return [
+        random.choice([-1.0, 1.0], (2, height, width)),
+        *(np.linalg.qr(random.normal(size=(2, side, side)))[0] for side in (height, width)),
+    ]
+
+
+def rotate(rows: Float[Array, "rows columns"]) -> Float[Array, "rows padded_columns"]:
+    """A fixed random isometry, which spreads each row evenly over the columns.
+
+    Rounding errors are then many, small and independent, whatever the data, so they average out.
+    """
+    signs, down, across = (jnp.asarray(x, rows.dtype) for x in _rotation(rows.shape[1]))
+    squares = jnp.pad(rows, ((0, 0), (0, signs[0].size - rows.shape[1])))
+    squares = squares.reshape(len(rows), *signs[0].shape)
+    for i in range(len(signs)):
+        squares = product("rhw,wx->rhx", squares * signs[i], across[i])
+        squares = product("rhw,hx->rxw", squares, down[i])
+    return squares.reshape(len(rows), -1)
+
+
+@functools.partial(jax.jit, static_argnames=("metric", "dtype"))
+def make_operands(
+    points: Float[Array, "rows columns"], centre: Float[Array, " columns"], metric: str, dtype: Any
+) -> tuple[Float[Array, "rows padded_columns"], Float[Array, " rows"]]:
+    """Rows in `dtype` whose products give squared chords, and their squared norms."""
+    chex.assert_shape(points, (None, len(centre)))
+    wide = jnp.promote_types(dtype, jnp.float32)
+    exact = jnp.promote_types(wide, points.dtype)
+    rotated = rotate(gaps(points.astype(exact), centre.astype(exact), metric).astype(wide))
+    # The norms must be those of the rounded rows. XLA may skip a cast down and up, but not this.
+    limits = jnp.finfo(dtype)
+    rounded = jax.lax.reduce_precision(rotated, limits.nexp, limits.nmant)
+    return rounded.astype(dtype), jnp.square(rounded).sum(axis=1)

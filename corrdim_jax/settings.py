@@ -1,0 +1,12 @@
+"""The defaults and limits of a measurement. Light to import, so that `--help` answers at once."""
+
+DEFAULT_MODEL = "openai-community/gpt2"
+DEFAULT_CONTEXT = 512
+DEFAULT_TOKENS = 150_000
+DEFAULT_ETA = 0.5
+DEFAULT_BUCKETS = 1000
+
+FISHER_RAO = "fisher-rao"
+EUCLIDEAN = "euclidean"
+METRICS = (FISHER_RAO, EUCLIDEAN)
+DTYPES = ("float32", "bfloat16", "float16")
