@@ -1,0 +1,1 @@
+"""Language models, and the rows that they make of a text."""

@@ -1,0 +1,95 @@
+"""Sliding windows: which tokens each row sees, and the pass of a network over them."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corrdim_jax import streams
+from corrdim_jax.errors import InputError
+from corrdim_jax.models.head import Rows, reduce_to_rows
+from corrdim_jax.models.reading import Reading
+
+CPU_TOKENS_PER_BATCH = 512
+ACCELERATOR_TOKENS_PER_BATCH = 16_384
+MOST_BATCH_VALUES = 1 << 24
+
+
+class Batch(NamedTuple):
+    """Windows of one shape.
+
+    Window i holds the `context` tokens from `starts[i]`. It yields `keep` rows, for positions
+    `firsts[i]` on, and owns those below `stops[i]`.
+    """
+
+    starts: np.ndarray
+    firsts: np.ndarray
+    stops: np.ndarray
+    keep: int
+
+
+def plan(skip: int, stop: int, context: int, stride: int, windows_per_batch: int) -> list[Batch]:
+    """Batches that own each position from `skip` up to `stop` once, except position 0."""
+    firsts = np.arange(skip, stop, stride)
+    starts = np.maximum(firsts + stride - 1 - context, 0)
+    stops = np.minimum(firsts + stride, stop)
+    batches = []
+    # Runs near the start of the text share one window. Past a few, it pays to run it once, whole.
+    opening = np.count_nonzero(starts == 0)
+    if opening > 2 * windows_per_batch:
+        batches.append(Batch(starts[:1], np.array([1]), stops[opening - 1 : opening], context))
+        starts, firsts, stops = starts[opening:], firsts[opening:], stops[opening:]
+    for i in range(0, len(starts), windows_per_batch):
+        # The last batch is padded with windows that own nothing, so that it keeps its shape.
+        picks = np.arange(i, i + windows_per_batch)
+        owned = np.where(picks < len(starts), stops.take(picks, mode="clip"), 0)
+        first = np.maximum(firsts.take(picks, mode="clip"), 1)
+        batches.append(Batch(starts.take(picks, mode="clip"), first, owned, stride))
+    return batches
+
+
+def run_windows(reading: Reading, ids: np.ndarray, progress: bool) -> Rows:
+    """One row for each position of `ids` from `reading.skip` on, except position 0."""
+    model, context, stride, buckets = (
+        reading.model,
+        reading.context,
+        reading.stride,
+        reading.columns,
+    )
+    tokens = CPU_TOKENS_PER_BATCH if streams.on_cpu() else ACCELERATOR_TOKENS_PER_BATCH
+    windows = max(1, min(tokens // context, MOST_BATCH_VALUES // (stride * buckets)))
+    batches = plan(reading.skip, len(ids), context, stride, windows)
+    begin = max(reading.skip, 1)
+    count = len(ids) - begin
+    rows = Rows(
+        np.empty((count, buckets), np.float32),
+        np.empty(count, np.int32),
+        *np.empty((3, count), np.float32),
+    )
+
+    def work(device: Any, batches: Iterator[Batch]) -> None:
+        network = networks[device]
+        for batch in batches:
+            # Attention is causal, so what fills a window past the end of the text is never seen.
+            window = ids.take(batch.starts[:, None] + np.arange(context), mode="clip")
+            if reading.bos:
+                window = np.pad(window, ((0, 0), (1, 0)), constant_values=model.start_token)
+            positions = batch.firsts[:, None] + np.arange(batch.keep)
+            offsets = (batch.firsts - 1 - batch.starts + reading.bos).astype(np.int32)
+            hidden = network.hidden(window, offsets, batch.keep)
+            targets = ids.take(positions, mode="clip")
+            made = reduce_to_rows(hidden, network.unembedding, targets, buckets)
+            owned = (positions >= begin) & (positions < batch.stops[:, None])
+            for field, values in zip(rows, made, strict=True):
+                field[positions[owned] - begin] = np.asarray(values)[owned.ravel()]
+
+    devices = streams.stream_devices(len(batches))
+    networks = {device: model.network_on(device) for device in devices}
+    streams.deal(batches, work, devices, "Running the model" if progress else None)
+    broken = ~np.isfinite(rows.top_probability)
+    if broken.any():
+        raise InputError(
+            f"{model.name} gave NaN at position {begin + broken.argmax():,}. Its weights are "
+            f"damaged, or overflow in {model.dtype}. Try dtype float32, or fetch it again."
+        )
+    return rows
