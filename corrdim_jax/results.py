@@ -1,0 +1,137 @@
+"""The result of a measurement, and its JSON format."""
+
+import dataclasses
+import functools
+import importlib.metadata
+import json
+import math
+import platform
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from corrdim_jax import __version__, files
+from corrdim_jax.errors import InputError
+from corrdim_jax.estimate.fit import Estimate
+from corrdim_jax.pairs.curve import Curve
+from corrdim_jax.pairs.stretches import CELLS
+
+FORMAT = "corrdim-jax result"
+FORMAT_VERSION = 1
+_PACKAGES = ("jax", "jaxlib", "flax", "numpy", "transformers", "tokenizers")
+_NUMBERS = ("dimension", "slope", "r2", "full_slope", "full_r2")
+_RANGES = ("interval", "fitted_radii", "fitted_shares")
+_PLAIN = ("reason", "notes", "settings", "source", "versions")
+
+
+@functools.cache
+def current_versions() -> dict[str, str]:
+    versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
+    return {"corrdim-jax": __version__, **versions, "python": platform.python_version()}
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Measurement(Estimate):
+    """An `Estimate`, with all that is needed to repeat it.
+
+    Attributes:
+        settings: The arguments that decide the numbers, with the model and its revision.
+        source: What was measured: a hash of the input, its rows, and its file if it had one.
+        versions: The packages that measured it.
+    """
+
+    settings: dict[str, Any]
+    source: dict[str, Any]
+    versions: dict[str, str]
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        return (
+            f"Measurement(dimension={self.dimension:.3f}, interval=({low:.3f}, {high:.3f}), "
+            f"slope={self.slope:.3f}, r2={self.r2:.4f}, points={self.points})"
+        )
+
+    def __str__(self) -> str:
+        verdict = "dimension {} (95% interval {} to {})".format(*self.rounded())
+        (smallest, largest), (least, most) = self.fitted_radii, self.fitted_shares
+        lines = [
+            f"no dimension. {self.reason}" if self.reason else verdict,
+            f"  slope {self.slope:.2f} (R² {self.r2:.4f}), for C from {least:.2g} to {most:.2g} "
+            f"and distances from {smallest:.3g} to {largest:.3g}",
+            f"  full slope {self.full_slope:.2f} (R² {self.full_r2:.4f}), over the paper's range: "
+            "the figure to set beside the paper's",
+            f"  {self.points:,} points, {self.curve.pairs:,} pairs, "
+            f"{self.curve.duplicates:,} duplicates",
+        ]
+        return "\n".join(lines + [f"  note: {note}" for note in self.notes])
+
+    def summary(self) -> dict[str, Any]:
+        """Everything but the curve, as plain JSON values. NaN becomes None."""
+        return {
+            **{name: _finite(getattr(self, name)) for name in _NUMBERS},
+            **{name: [_finite(end) for end in getattr(self, name)] for name in _RANGES},
+            "points": self.points,
+            "pairs": self.curve.pairs,
+            "duplicates": self.curve.duplicates,
+            **{name: getattr(self, name) for name in _PLAIN},
+        }
+
+    def save(self, path: files.PathLike) -> None:
+        """Writes versioned JSON, atomically. `load` reads it."""
+        curve = {
+            "metric": self.curve.metric,
+            "radii": self.curve.radii.tolist(),
+            "counts": self.curve.counts.tolist(),
+            "cell_pairs": self.curve.cell_pairs.tolist(),
+            "cell_duplicates": self.curve.cell_duplicates.tolist(),
+            "cell_increments": np.diff(self.curve.cell_counts, prepend=0).tolist(),
+        }
+        stored = {"format": FORMAT, "format_version": FORMAT_VERSION, **self.summary()}
+        with files.writing(path) as file:
+            file.write(json.dumps({**stored, "curve": curve}, separators=(",", ":")).encode())
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draws the curve, the fitted range and the local slopes. Returns the curve's axes."""
+        from corrdim_jax.plots import plot_curves
+
+        return plot_curves([self], ax=ax)
+
+
+def _finite(number: float) -> float | None:
+    return number if math.isfinite(number) else None
+
+
+def _number(stored: float | None) -> float:
+    return math.nan if stored is None else float(stored)
+
+
+def load_result(path: files.PathLike) -> Measurement:
+    with files.reading(path):
+        content = Path(path).read_bytes()
+    try:
+        stored = json.loads(content)
+        files.check_format(stored, FORMAT, FORMAT_VERSION, path)
+        saved = stored["curve"]
+        radii = np.array(saved["radii"], np.float64)
+        curve = Curve(
+            radii=radii,
+            cell_counts=np.cumsum(saved["cell_increments"], 1, np.int64).reshape(CELLS, len(radii)),
+            cell_pairs=np.array(saved["cell_pairs"], np.int64).reshape(CELLS),
+            cell_duplicates=np.array(saved["cell_duplicates"], np.int64).reshape(CELLS),
+            points=stored["points"],
+            metric=saved["metric"],
+        )
+        fields: dict[str, Any] = {
+            **{name: _number(stored[name]) for name in _NUMBERS},
+            **{name: tuple(map(_number, stored[name])) for name in _RANGES},
+            **{name: stored[name] for name in _PLAIN},
+        }
+        return Measurement(curve=curve, **fields)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{path} is cut off, damaged or not a {FORMAT} ({type(error).__name__}: {error}). "
+            "Copy it again, or measure again."
+        ) from error

@@ -1,0 +1,69 @@
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import hypothesis
+import pytest
+
+import corrdim_jax as cd
+from corrdim_jax.cli.main import main
+from tests.samples import write_tiny_gpt2
+
+os.environ["MPLBACKEND"] = "agg"
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=25
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    """Commands that run as processes must not write to the user's cache of kernels."""
+    folder = tmp_path_factory.getbasetemp() / "kernels"
+    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", str(folder))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "texts").is_dir():
+        pytest.skip("the books and reference values are not in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    return write_tiny_gpt2(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_folder):
+    return cd.load_model(tiny_folder)
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def results(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    def is_one_message(self, *parts):
+        assert self.status != 0 and not self.out
+        assert len(self.err.splitlines()) == 1, self.err
+        return all(str(part) in self.err for part in parts)
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs a command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        status = main([*map(str, arguments), "--noprogress"])
+        return Outcome(status, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,73 @@
+"""What `test_devices.py` runs in fresh processes, since JAX fixes its devices when it starts."""
+
+import functools
+import sys
+
+import jax
+import numpy as np
+
+import corrdim_jax as cd
+from corrdim_jax import streams
+from tests.samples import rows_like_a_model
+from tests.truth import assert_within_contract
+
+
+def rows():
+    made = rows_like_a_model(7000, 600)
+    made[::50] = made[0]
+    return made
+
+
+def local(output, model):
+    used, deal = [], streams.deal
+    streams.deal = lambda *arguments: (used.append(len(set(arguments[2]))), deal(*arguments))[1]
+    curve = cd.correlation_integral(rows(), theiler=2)
+    probs = cd.trajectory(model, np.arange(6000) % 251, context=128).probs
+    np.savez(output, radii=curve.radii, counts=curve.cell_counts, probs=probs, used=used)
+
+
+def transforms():
+    clips = np.stack([rows_like_a_model(100, 40, seed) for seed in range(4)])
+    mesh = jax.make_mesh((2,), ("clips",))
+    spread = jax.sharding.NamedSharding(mesh, jax.P("clips"))
+    for backend in ("xla", "private", "one-hot"):
+
+        def kernel(clip, backend=backend):
+            return cd.pair_histogram(cd.to_buckets(clip, 20), backend=backend, tile=32)
+
+        sharded = jax.shard_map(
+            jax.vmap(kernel), mesh=mesh, in_specs=spread.spec, out_specs=spread.spec
+        )
+        for made in (jax.pmap(kernel)(clips[:2]), jax.jit(sharded)(jax.device_put(clips, spread))):
+            assert len(made.counts.devices()) == 2
+            for clip, *parts in zip(clips, *jax.device_get(made), strict=False):
+                assert_within_contract(cd.PairHistogram(*parts).curve(), cd.to_buckets(clip, 20))
+
+
+def host(output, port, index):
+    jax.distributed.initialize(
+        f"127.0.0.1:{port}",
+        num_processes=2,
+        process_id=int(index),
+        coordinator_bind_address=f"127.0.0.1:{port}",
+        cluster_detection_method="deactivate",
+    )
+    shared_count = functools.partial(cd.correlation_integral, distributed=True)
+    curve = shared_count(rows(), theiler=2)
+    try:
+        shared_count(np.arange(10) + int(index), "euclidean")
+        refusal = ""
+    except ValueError as error:
+        refusal = str(error)
+    np.savez(
+        output,
+        radii=curve.radii,
+        counts=curve.cell_counts,
+        refusal=refusal,
+        one_tile=shared_count(np.arange(10), "euclidean").pairs,
+        alone=cd.correlation_integral(np.arange(10 + int(index)), "euclidean").pairs,
+    )
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
