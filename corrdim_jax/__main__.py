@@ -1,0 +1,3 @@
+from corrdim_jax.cli.main import run
+
+run()

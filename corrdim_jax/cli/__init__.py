@@ -1,0 +1,1 @@
+"""The `corrdim-jax` command."""

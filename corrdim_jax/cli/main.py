@@ -1,0 +1,109 @@
+"""The entry point: picks the command, parses its flags, and turns mistakes into messages."""
+
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from absl import flags
+
+from corrdim_jax import __version__, files
+from corrdim_jax.cli import flags as our_flags
+from corrdim_jax.errors import InputError, one_of
+
+MISTAKE = 2
+INTERRUPTED = 128 + signal.SIGINT
+
+
+class Command(NamedTuple):
+    """Its module, of the same name, has `run(values, arguments)`, which returns the exit status."""
+
+    define_flags: Callable[[flags.FlagValues], None]
+    arguments: str
+    summary: str
+
+
+COMMANDS = {
+    "measure": Command(
+        our_flags.measure_flags,
+        "FILE...",
+        "Measure texts, FASTA, token ids or trajectories. Takes folders, and - for standard input.",
+    ),
+    "points": Command(
+        our_flags.points_flags,
+        "FILE...",
+        "Measure rows made elsewhere, in .npy, .npz, .safetensors or CSV.",
+    ),
+    "demo": Command(
+        our_flags.demo_flags, "", "Measure a short text, and the same with its words shuffled."
+    ),
+}
+HELP = {"-h", "-help", "--help", "--helpshort", "--helpfull"}
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    if not argv or argv[0] in {*HELP, "help"}:
+        print("usage: corrdim-jax COMMAND [FILE...] [--flag=VALUE...]\n")
+        print(*(f"  {name:8} {command.summary}" for name, command in COMMANDS.items()), sep="\n")
+        print("\n`corrdim-jax COMMAND --help` lists a command's flags.")
+        return 0 if argv else MISTAKE
+    if argv[0] == "--version":
+        print(f"corrdim-jax {__version__}")
+        return 0
+    name = one_of("command", argv[0], COMMANDS)
+    command, values = COMMANDS[name], flags.FlagValues()
+    command.define_flags(values)
+    usage = f"corrdim-jax {name} {command.arguments}".strip()
+    if HELP & set(argv):
+        print(f"usage: {usage}\n\n{command.summary}\n\n{our_flags.describe(values)}")
+        return 0
+    try:
+        arguments = values(list(argv))[1:]
+    except flags.Error as error:
+        raise InputError(f"{str(error).rstrip('.')}. See `corrdim-jax {name} --help`.") from error
+    if bool(arguments) != bool(command.arguments):
+        raise InputError(f"{'No' if arguments else 'At least one'} file is needed. Usage: {usage}")
+    return importlib.import_module(f"corrdim_jax.cli.{name}").run(values, arguments)
+
+
+def main(argv: Sequence[str]) -> int:
+    """Runs a command line, without the program's name, and returns the exit status."""
+    try:
+        return _dispatch(argv)
+    except InputError as error:
+        print(f"corrdim-jax: {error}", file=sys.stderr)
+        return MISTAKE
+
+
+def _interrupt(*_: object) -> NoReturn:
+    # A KeyboardInterrupt can be swallowed, with a traceback, inside an import or a collection.
+    files.abandon_writes()
+    os.write(2, b"\ncorrdim-jax: interrupted.\n")
+    os._exit(INTERRUPTED)
+
+
+def _cache_compilations() -> None:
+    """Keeps compiled kernels between commands. JAX's own variables, if they are set, decide."""
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = Path(home, "corrdim-jax", "kernels")
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        try:
+            files.check_writable(folder / "probe")
+        except InputError:  # A read-only home costs a second of compiling, and nothing more.
+            return
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+
+
+def run() -> NoReturn:
+    """The console script. Everything that belongs to the whole process is set here."""
+    signal.signal(signal.SIGINT, _interrupt)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    _cache_compilations()
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except BrokenPipeError:  # The reader, such as `head`, has gone.
+        os._exit(1)

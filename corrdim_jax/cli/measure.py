@@ -1,0 +1,85 @@
+"""`corrdim-jax measure`: texts, FASTA, token ids and stored trajectories."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from corrdim_jax import files
+from corrdim_jax.cli.batch import Batch, Job
+from corrdim_jax.cli.flags import MODEL_FLAGS
+from corrdim_jax.errors import InputError
+from corrdim_jax.inputs.array_files import NPY, array_format, read_token_ids
+from corrdim_jax.inputs.cleaning import checked_steps
+from corrdim_jax.inputs.text_files import read_text
+from corrdim_jax.measuring import measure
+from corrdim_jax.models.reading import Reading, open_model
+from corrdim_jax.results import Measurement
+from corrdim_jax.texts import run_model
+from corrdim_jax.trajectories import is_trajectory, load_trajectory
+
+# Only the head of a long file is read. Text in UTF-32 takes about 17 bytes a token, and the
+# constant leaves room for a header that is cleaned away.
+HEAD_BYTES = 4 << 20
+HEAD_BYTES_PER_TOKEN = 64
+
+
+def _is_stored(file: str) -> bool:
+    return os.path.isfile(file) and os.access(file, os.R_OK) and is_trajectory(file)
+
+
+def _stored_job(file: str, batch: Batch, values: Any) -> Job:
+    def measure_it() -> Measurement:
+        rows = load_trajectory(file)
+        made = {**rows.settings, "clean": rows.source.get("clean", [])}
+        for name, value in given.items():
+            if value != made[name]:
+                raise InputError(
+                    f"{file} is a trajectory that was made with {name}={made[name]}, which cannot "
+                    f"change afterwards. Leave --{name} out, or measure the text again."
+                )
+        return measure(rows, **batch.counting, **batch.options)
+
+    given = {name: values[name].value for name in (*MODEL_FLAGS, "clean") if values[name].present}
+    return Job({"sha256": files.sha256_of(file), **given}, {"trajectory": file}, measure_it)
+
+
+def _model_job(file: str, batch: Batch, values: Any, reading: Reading, steps: list[str]) -> Job:
+    stored_as = array_format(file)
+    if stored_as == NPY:
+        content: Any = read_token_ids(file)
+        source = {"file": file, "sha256": files.sha256_of(file)}
+    elif stored_as:
+        raise InputError(f"{file} holds arrays ({stored_as}). Use `corrdim-jax points` for it.")
+    else:
+        head = HEAD_BYTES + HEAD_BYTES_PER_TOKEN * reading.tokens_wanted
+        content = read_text(file, batch.encoding, steps, head_bytes=head)
+        source = content.source
+
+    def measure_it() -> Measurement:
+        rows = run_model(reading, content, values.progress, to_measure_with=batch.counting)
+        if values.trajectory:
+            dataclasses.replace(rows, source=source).save(values.trajectory)
+        return measure(rows, **batch.counting, **batch.options)
+
+    identity = {**reading.settings, **source, "file": None}
+    # A finished result does not hold the rows, so the model must run if they are asked for.
+    return Job(identity, source, measure_it, skippable=not values.trajectory)
+
+
+def run(values: Any, arguments: Sequence[str]) -> int:
+    steps = checked_steps(values.clean)
+    batch = Batch(values, arguments)
+    jobs = {file: _stored_job for file in batch.files if _is_stored(file)}
+    model_job: Any = None
+    if any(file not in jobs for file in batch.files):
+        if values.trajectory:
+            if len(batch.files) > 1:
+                raise InputError("--trajectory saves the rows of one input. Give a single file.")
+            files.check_writable(values.trajectory)
+        windows = {name: values[name].value for name in MODEL_FLAGS}
+        model = open_model(windows.pop("model"), windows.pop("dtype"))
+        reading = Reading.checked(model, buckets=values.buckets, **windows)
+        model_job = functools.partial(_model_job, reading=reading, steps=steps)
+    return batch.run(lambda file: jobs.get(file, model_job)(file, batch, values))

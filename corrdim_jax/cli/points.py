@@ -1,0 +1,58 @@
+"""`corrdim-jax points`: rows that were made elsewhere."""
+
+import dataclasses
+import itertools
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from corrdim_jax import files
+from corrdim_jax.cli.batch import Batch, Job
+from corrdim_jax.errors import InputError
+from corrdim_jax.inputs.array_files import array_blocks, array_format
+from corrdim_jax.inputs.points import mostly_distributions
+from corrdim_jax.inputs.tables import table_blocks
+from corrdim_jax.measuring import measure
+from corrdim_jax.results import Measurement
+from corrdim_jax.settings import EUCLIDEAN
+from corrdim_jax.trajectories import is_trajectory
+
+PLAIN_POINTS = "The rows are not distributions, so eta and buckets do not apply to them."
+
+
+def _job(file: str, batch: Batch, values: Any) -> Job:
+    stored_as = array_format(file)
+    if stored_as and is_trajectory(file):
+        raise InputError(f"{file} is a stored trajectory. Use `corrdim-jax measure` for it.")
+    if stored_as and values.columns:
+        raise InputError(f"--columns applies to CSV, and {file} is {stored_as}. Leave it out.")
+    choices = {"key": values.key, "columns": values.columns, "encoding": batch.encoding}
+    source = {"file": file, **{name: value for name, value in choices.items() if value}}
+    # Coordinates have no largest probability, so the defaults that need one give way to them.
+    defaults = [name for name in ("eta", "buckets") if not values[name].present]
+    may_be_plain = values.metric == EUCLIDEAN and not values.logits and defaults
+
+    def measure_it() -> Measurement:
+        if stored_as:
+            blocks = array_blocks(file, values.key)
+        else:
+            blocks = table_blocks(file, batch.encoding, values.columns)
+        first = next(blocks, np.zeros((0, 1)))
+        plain = may_be_plain and not mostly_distributions(first)
+        counting = {**batch.counting, **dict.fromkeys(defaults if plain else [])}
+        rows = itertools.chain([first], blocks)
+        result = measure(rows, **counting, logits=values.logits, **batch.options)
+        return dataclasses.replace(result, notes=[PLAIN_POINTS] * bool(plain) + result.notes)
+
+    if not os.path.isfile(file):  # A pipe can be read only once.
+        return Job(None, source, measure_it)
+    source["sha256"] = files.sha256_of(file)
+    identity = {**source, "file": None, "logits": values.logits, "defaults": may_be_plain or None}
+    return Job(identity, source, measure_it)
+
+
+def run(values: Any, arguments: Sequence[str]) -> int:
+    batch = Batch(values, arguments)
+    return batch.run(lambda file: _job(file, batch, values))
