@@ -14,6 +14,11 @@ def precision_for(dtype: Any) -> lax.Precision:
     return lax.Precision.HIGHEST if jnp.dtype(dtype).itemsize > 2 else lax.Precision.DEFAULT
 
 
+def sum_dtype(dtype: Any) -> Any:
+    """The dtype in which products of this dtype are summed."""
+    return jnp.promote_types(dtype, jnp.float32)
+
+
 def product(subscripts: str, left: Any, right: Any) -> Array:
     """An einsum of operands in the dtype of `right`, summed in float32 or wider."""
     return jnp.einsum(
@@ -21,5 +26,5 @@ def product(subscripts: str, left: Any, right: Any) -> Array:
         left.astype(right.dtype),
         right,
         precision=precision_for(right.dtype),
-        preferred_element_type=jnp.promote_types(right.dtype, jnp.float32),
+        preferred_element_type=sum_dtype(right.dtype),
     )

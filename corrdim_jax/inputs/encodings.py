@@ -16,6 +16,7 @@ from corrdim_jax.errors import InputError
 
 STANDARD_INPUT = "-"
 EXPORT = "Save or export it as plain text."
+EXPORT_ROWS = "Save the rows as .npy, .npz, .safetensors or CSV. Nothing is unpickled."
 # Formats that chardet takes for text, or does not name.
 SIGNATURES = {
     b"{\\rtf": "an RTF document",
@@ -59,8 +60,11 @@ def checked_encoding(name: str) -> str:
         ) from error
 
 
-def encoding_of(head: bytes, path: files.PathLike, given: str | None, remedy: str = EXPORT) -> str:
-    """The encoding to read a file in. Refuses data that are not text."""
+def encoding_of(head: bytes, path: files.PathLike, given: str | None, numbers_only: bool = False) -> str:
+    """The encoding to read a file in. Refuses data that are not text.
+
+    With `numbers_only`, a doubtful guess will do: digits are the same in all the candidates.
+    """
     # Among the encodings of every era, one rare accent is enough to mislead chardet.
     found = chardet.detect(
         head,
@@ -77,10 +81,10 @@ def encoding_of(head: bytes, path: files.PathLike, given: str | None, remedy: st
         kind = next((name for part, name in DOCUMENTS.items() if part in mime), None)
         kind = kind or f"a {mimetypes.guess_extension(mime) or 'binary'} file ({mime})"
     if kind:
-        raise InputError(f"{path} is {kind}, not plain text. {remedy}")
-    if given:
-        return given
-    encoding = checked_encoding(str(found["encoding"]))
+        raise InputError(f"{path} is {kind}, not plain text. {EXPORT_ROWS if numbers_only else EXPORT}")
+    encoding = given or checked_encoding(str(found["encoding"]))
+    if given or numbers_only:
+        return encoding
     # A Western text with few accents is read rightly, though with little confidence.
     doubted = encoding != "cp1252" and found["confidence"] < LEAST_CONFIDENCE
     if doubted or (encoding.startswith("cp125") and GARBLED.search(head)):

@@ -19,7 +19,6 @@ HEAD_BYTES = 1 << 20
 SAMPLE_LINES = 40
 LONGEST_LINE = 32 * limits.MOST_COLUMNS
 ROW_LABELS = ("", "index", "unnamed: 0")
-REMEDY = "Save the rows as .npy, .npz, .safetensors or CSV. Nothing is unpickled."
 # A spreadsheet's errors, such as #N/A and #DIV/0!, begin with the same mark as a comment.
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#*[,;\t])")
 _NUMERIC = re.compile(r"\d|^\W*(?:nan|inf)\W*$", re.I)
@@ -58,7 +57,7 @@ def _lines(path: files.PathLike, encoding: str | None) -> Iterator[_Line]:
     """The numbered lines that are neither blank nor comments."""
     with encodings.open_unpacked(path) as file:
         data = file.read(HEAD_BYTES)
-        encoding = encodings.encoding_of(data, path, encoding, REMEDY)
+        encoding = encodings.encoding_of(data, path, encoding, numbers_only=True)
         # Past the head, a byte that does not decode is reported as a cell that is not a number.
         decoder = codecs.getincrementaldecoder(encoding)("replace")
         newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
@@ -202,4 +201,4 @@ def table_blocks(
         while block := list(itertools.islice(rows, step)):
             yield np.stack(block)
     except csv.Error as error:
-        raise InputError(f"{path} cannot be read as CSV ({error}). {REMEDY}") from error
+        raise InputError(f"{path} cannot be read as CSV ({error}). Save it again.") from error

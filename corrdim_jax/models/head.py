@@ -72,7 +72,9 @@ def reduce_to_rows(
     chunk = min(vocabulary, buckets * max(1, TOKENS_PER_CHUNK // buckets))
 
     def absorb(state: _Softmax, offset: Any, size: int) -> _Softmax:
-        weights = lax.dynamic_slice_in_dim(unembedding, offset, size)
+        # Tied to the offset, or XLA on a CPU widens the whole of a 16-bit table before the loop.
+        table, offset = lax.optimization_barrier((unembedding, offset))
+        weights = lax.dynamic_slice_in_dim(table, offset, size)
         return _absorb(state, product("vd,dr->vr", weights, columns), offset)
 
     zeros = jnp.zeros(len(hidden), jnp.float32)

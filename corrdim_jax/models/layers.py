@@ -7,20 +7,20 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float, Int
 
-from corrdim_jax.products import precision_for, product
+from corrdim_jax.products import precision_for, product, sum_dtype
 
 QUERY_BLOCK = 128
 
 
 def linear(inputs: int, outputs: int, dtype: Any, rngs: nnx.Rngs) -> nnx.Linear:
-    """A dense layer whose weights are held in `dtype` and whose output is float32."""
+    """A dense layer whose weights are held in `dtype` and whose output is at least float32."""
     return nnx.Linear(
         inputs,
         outputs,
         dtype=dtype,
         param_dtype=dtype,
         precision=precision_for(dtype),
-        preferred_element_type=jnp.float32,
+        preferred_element_type=sum_dtype(dtype),
         kernel_init=nnx.initializers.normal(0.02),
         rngs=rngs,
     )

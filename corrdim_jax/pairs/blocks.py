@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from corrdim_jax.geometry import gaps
-from corrdim_jax.products import product
+from corrdim_jax.products import product, sum_dtype
 
 
 class Block(NamedTuple):
@@ -66,7 +66,7 @@ def make_operands(
 ) -> tuple[Float[Array, "rows padded_columns"], Float[Array, " rows"]]:
     """Rows in `dtype` whose products give squared chords, and their squared norms."""
     chex.assert_shape(points, (None, len(centre)))
-    wide = jnp.promote_types(dtype, jnp.float32)
+    wide = sum_dtype(dtype)
     exact = jnp.promote_types(wide, points.dtype)
     rotated = rotate(gaps(points.astype(exact), centre.astype(exact), metric).astype(wide))
     # The norms must be those of the rounded rows. XLA may skip a cast down and up, but not this.

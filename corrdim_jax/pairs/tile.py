@@ -15,7 +15,7 @@ from corrdim_jax.pairs.backends import NOWHERE
 from corrdim_jax.pairs.blocks import Block
 from corrdim_jax.pairs.grid import Grid
 from corrdim_jax.pairs.stretches import cell_of
-from corrdim_jax.products import product
+from corrdim_jax.products import product, sum_dtype
 
 # The contract allows 0.2% in the squared chord, of which reading a radius off the grid takes 0.05%.
 TOLERANCE = 0.0015
@@ -30,7 +30,7 @@ def trust_floor(dtype: Any, columns: int) -> float:
     # along the chord counts.
     rounding = (SIGMAS * 2 * 0.21 * float(jnp.finfo(dtype).eps) / TOLERANCE) ** 2 / columns
     # Errors of the sums add up as a random walk, or in a line on units that truncate.
-    epsilon = float(jnp.finfo(jnp.promote_types(dtype, jnp.float32)).eps)
+    epsilon = float(jnp.finfo(sum_dtype(dtype)).eps)
     return rounding + 2 * epsilon * (math.sqrt(columns) + columns / 64) / TOLERANCE
 
 
