@@ -60,7 +60,9 @@ def checked_encoding(name: str) -> str:
         ) from error
 
 
-def encoding_of(head: bytes, path: files.PathLike, given: str | None, numbers_only: bool = False) -> str:
+def encoding_of(
+    head: bytes, path: files.PathLike, given: str | None, numbers_only: bool = False
+) -> str:
     """The encoding to read a file in. Refuses data that are not text.
 
     With `numbers_only`, a doubtful guess will do: digits are the same in all the candidates.
@@ -81,7 +83,9 @@ def encoding_of(head: bytes, path: files.PathLike, given: str | None, numbers_on
         kind = next((name for part, name in DOCUMENTS.items() if part in mime), None)
         kind = kind or f"a {mimetypes.guess_extension(mime) or 'binary'} file ({mime})"
     if kind:
-        raise InputError(f"{path} is {kind}, not plain text. {EXPORT_ROWS if numbers_only else EXPORT}")
+        raise InputError(
+            f"{path} is {kind}, not plain text. {EXPORT_ROWS if numbers_only else EXPORT}"
+        )
     encoding = given or checked_encoding(str(found["encoding"]))
     if given or numbers_only:
         return encoding
