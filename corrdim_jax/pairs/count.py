@@ -124,7 +124,7 @@ def count(
 
     in_64_bits = any(x is not None and x == np.float64 for x in (points.dtype, source.product))
     with jax.enable_x64(in_64_bits):
-        streams.deal(range(source.blocks), prepare, devices)
+        streams.deal(range(source.blocks), prepare, streams.stream_devices(source.blocks))
         streams.deal(tiles, work, devices, "Counting pairs" if progress else None)
     if distributed:
         tally.sum_over_hosts()

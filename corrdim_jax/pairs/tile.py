@@ -19,7 +19,7 @@ from corrdim_jax.products import product, sum_dtype
 
 # The contract allows 0.2% in the squared chord, of which reading a radius off the grid takes 0.05%.
 TOLERANCE = 0.0015
-SIGMAS = 6
+SIGMAS = 5  # At the floor itself. The margin grows in step with the distance.
 WORD = 32
 TOO_CLOSE = -1
 
