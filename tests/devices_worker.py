@@ -5,6 +5,7 @@ import sys
 
 import jax
 import numpy as np
+from jaxlib import _jax
 
 import corrdim_jax as cd
 from corrdim_jax import streams
@@ -45,6 +46,10 @@ def transforms():
 
 
 def host(output, port, index):
+    # Left alone, gloo listens on whatever address the machine's name resolves to.
+    _jax.make_gloo_tcp_collectives = functools.partial(
+        _jax.make_gloo_tcp_collectives, hostname="127.0.0.1"
+    )
     jax.distributed.initialize(
         f"127.0.0.1:{port}",
         num_processes=2,
