@@ -35,14 +35,14 @@ class Block(NamedTuple):
 
 
 @functools.cache
-def _rotation(columns: int) -> list[np.ndarray]:
-    """Two rounds of random signs and a rotation of each axis, for rows laid out as a square."""
+def _rotation(columns: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Random signs and a rotation for each axis in turn, twice, for rows laid out as a square."""
     width = math.isqrt(columns - 1) + 1
     height = -(-columns // width)
     random = np.random.default_rng(0)
     return [
-        random.choice([-1.0, 1.0], (2, height, width)),
-        *(np.linalg.qr(random.normal(size=(2, side, side)))[0] for side in (height, width)),
+        (random.choice([-1.0, 1.0], shape), np.linalg.qr(random.normal(size=shape[1:] * 2))[0])
+        for shape in [(height, width), (width, height)] * 2
     ]
 
 
@@ -51,12 +51,12 @@ def rotate(rows: Float[Array, "rows columns"]) -> Float[Array, "rows padded_colu
 
     Rounding errors are then many, small and independent, whatever the data, so they average out.
     """
-    signs, down, across = (jnp.asarray(x, rows.dtype) for x in _rotation(rows.shape[1]))
-    squares = jnp.pad(rows, ((0, 0), (0, signs[0].size - rows.shape[1])))
-    squares = squares.reshape(len(rows), *signs[0].shape)
-    for i in range(len(signs)):
-        squares = product("rhw,wx->rhx", squares * signs[i], across[i])
-        squares = product("rhw,hx->rxw", squares, down[i])
+    stages = _rotation(rows.shape[1])
+    shape = stages[0][0].shape
+    squares = jnp.pad(rows, ((0, 0), (0, math.prod(shape) - rows.shape[1]))).reshape(-1, *shape)
+    for i, (signs, turn) in enumerate(stages):
+        squares = (squares.swapaxes(1, 2) if i else squares) * signs.astype(rows.dtype)
+        squares = product("rhw,wx->rhx", squares, turn.astype(rows.dtype))
     return squares.reshape(len(rows), -1)
 
 

@@ -49,8 +49,8 @@ class _Source:
                 sample, self.labels[picks], self.centre, metric, platform
             )
 
-    def _scaled(self, rows: np.ndarray) -> np.ndarray:
-        points = self.points.take(rows, axis=0)
+    def _scaled(self, rows: np.ndarray | slice) -> np.ndarray:
+        points = self.points[rows]
         return points if self.origin is None else np.ldexp(points - self.origin, -self.exponent)
 
     def bytes_on_a_device(self) -> int:
@@ -62,7 +62,9 @@ class _Source:
         rows = np.minimum(wanted, len(self.points) - 1)
         positions = np.where(wanted == rows, self.positions[rows], -1).astype(np.int32)
         stretches = stretch_of(rows, len(self.points)).astype(np.int32)
-        fields = (self._scaled(rows), positions, stretches, self.labels[rows])
+        is_full = wanted[-1] == rows[-1]  # A slice saves a copy.
+        points = self._scaled(slice(rows[0], rows[-1] + 1) if is_full else rows)
+        fields = (points, positions, stretches, self.labels[rows])
         block = Block(*jax.device_put(fields, device))
         if self.product is None:
             return block
