@@ -28,6 +28,14 @@ def reading(path: PathLike) -> Iterator[None]:
         raise InputError(f"{path} is cut off or damaged ({error}). Copy it again.") from error
 
 
+def first_bytes(path: PathLike) -> bytes:
+    """Enough of a regular file to tell its format. Nothing for a pipe, which reading would eat."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return b""
+    with reading(path), open(path, "rb") as file:
+        return file.read(512)
+
+
 def sha256_of(path: PathLike) -> str:
     with reading(path), open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -84,12 +92,16 @@ def check_writable(path: PathLike) -> None:
         scratch.write_bytes(b"\0")
 
 
+class NewerFormat(InputError):
+    """A stored file that is whole, but from a later release."""
+
+
 def check_format(header: Any, kind: str, version: int, path: PathLike) -> None:
     """Refuses a stored file of another kind, or from a newer release."""
     if not isinstance(header, dict) or header.get("format") != kind:
         raise InputError(f"{path} is not a {kind}. Give a file that corrdim-jax saved.")
     if header.get("format_version") not in range(1, version + 1):
-        raise InputError(
+        raise NewerFormat(
             f"{path} has format version {header.get('format_version')}, and this release reads up "
             f"to version {version}. Upgrade corrdim-jax to open a newer file."
         )

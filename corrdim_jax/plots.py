@@ -94,7 +94,7 @@ def _draw_slopes(ax: Any, result: Estimate, style: dict[str, Any]) -> float:
 
 def image_format(path: files.PathLike) -> str:
     """The format that the name of a plot asks for."""
-    suffix = Path(path).suffix[1:].lower() or "png"
+    suffix = Path(path).suffix[1:].lower()
     if suffix not in FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"}:
         raise InputError(f"Cannot save a plot as {path}. End its name in .png, .pdf or .svg.")
     return suffix

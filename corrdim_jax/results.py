@@ -106,6 +106,10 @@ def _number(stored: float | None) -> float:
     return math.nan if stored is None else float(stored)
 
 
+def is_result(path: files.PathLike) -> bool:
+    return FORMAT.encode() in files.first_bytes(path)[:50]
+
+
 def load_result(path: files.PathLike) -> Measurement:
     with files.reading(path):
         content = Path(path).read_bytes()

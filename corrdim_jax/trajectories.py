@@ -65,8 +65,7 @@ class Trajectory:
 
 def is_trajectory(path: files.PathLike) -> bool:
     """Whether a file is a stored trajectory, whatever its name, even if it is cut off."""
-    with files.reading(path), open(path, "rb") as file:
-        head = file.read(64)
+    head = files.first_bytes(path)
     # A zip archive begins with the header of its first member, whose name is at byte 30.
     return head.startswith(b"PK\3\4") and head[30:].startswith(f"{HEADER}.npy".encode())
 

@@ -84,6 +84,7 @@ def test_the_first_bad_row_is_named(call, spoil, cause):
         (ROWS[:10], {}, "only 10 points.*142"),
         (ROWS, {"eta": 0.02}, "Only 0 of 600.*raise eta"),
         (ROWS, {"theiler": 599}, "theiler"),
+        (ROWS, {"logits": True}, "distributions already"),
         (ROWS, {"eta": 0}, "eta=0"),
         (ROWS, {"eta": float("nan")}, "eta=nan"),
         (ROWS, {"buckets": 2.5}, "buckets=2.5"),

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from corrdim_jax.errors import InputError
 from corrdim_jax.estimate.levels import DEFAULT_SHARES
 from corrdim_jax.inputs.encodings import STANDARD_INPUT, checked_encoding
 from corrdim_jax.measuring import checked_fit_settings, checked_settings, fit
-from corrdim_jax.results import Measurement, load_result
+from corrdim_jax.results import Measurement, is_result, load_result
 from corrdim_jax.store import Store
 
 SOME_FAILED = 1
@@ -44,15 +45,14 @@ class Batch:
         self._fitting = checked_fit_settings(shares, values.between, values.plateau)
         self._status = 0
         self.files = [file for argument in arguments for file in self._find(argument, values)]
-        for flag in ("plot", "trajectory"):
-            target = values[flag].value if flag in values else None
-            if target and os.path.realpath(target) in map(os.path.realpath, self.files):
-                raise InputError(f"--{flag}={target} would overwrite an input. Name another file.")
+        if values.plot and os.path.realpath(values.plot) in map(os.path.realpath, self.files):
+            raise InputError(f"--plot={values.plot} would overwrite an input. Name another file.")
         self._report = Report(values)
         self._store = Store(values.output) if values.output else None
 
     def _fail(self, file: str, error: Exception) -> None:
-        tell(str(error) if file in str(error) else f"{file}: {error}")
+        is_named = re.match(rf"(Cannot read |The encoding of )?{re.escape(file)}[ :,]", str(error))
+        tell(str(error) if is_named else f"{file}: {error}")
         self._status = SOME_FAILED
 
     def _find(self, argument: str, values: Any) -> list[str]:
@@ -66,7 +66,7 @@ class Batch:
                 ours = {os.path.realpath(path) for path in (values.output, values.plot) if path}
                 if found := list(_walk(argument, ours)):
                     return found
-            raise InputError(f"The folder {argument} has no files. Check the path.")
+            raise InputError(f"{argument} is a folder with no files. Check the path.")
         except InputError as error:
             self._fail(argument, error)
             return []
@@ -91,6 +91,8 @@ class Batch:
         if path and job.skippable and path.exists():
             try:
                 result = load_result(path)
+            except files.NewerFormat:
+                raise
             except InputError:
                 tell(f"{path} is damaged, so {file} is measured again")
             else:
@@ -118,10 +120,11 @@ class Batch:
 
 def _walk(folder: str, skipped: set[str]) -> Iterator[str]:
     """The files below a folder, in order, except hidden ones and the command's own output."""
+    skipped.add(os.path.realpath(folder))  # Links may lead back to it.
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.name.startswith(".") or os.path.realpath(entry.path) in skipped:
             continue
-        if entry.is_dir(follow_symlinks=False):
+        if entry.is_dir():
             yield from _walk(entry.path, skipped)
-        elif entry.is_file() or (entry.is_symlink() and not entry.is_dir()):
+        elif (entry.is_file() or entry.is_symlink()) and not is_result(entry.path):
             yield entry.path

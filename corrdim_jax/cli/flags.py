@@ -69,7 +69,9 @@ def measure_flags(values: flags.FlagValues) -> None:
     _number(values, "tokens", int, settings.DEFAULT_TOKENS, tokens)
     flags.DEFINE_bool("bos", False, "Put the model's start token before each window.", values)
     flags.DEFINE_list("clean", [], "Any of the steps gutenberg, aozora, spaces and unwrap.", values)
-    trajectory = "Save the rows of the one input in this file, to measure again without the model."
+    trajectory = (
+        "Save the rows of the one input in this new file, to measure again without the model."
+    )
     flags.DEFINE_string("trajectory", None, trajectory, values)
 
 

@@ -14,6 +14,7 @@ from corrdim_jax.inputs.array_files import NPY, array_format, read_token_ids
 from corrdim_jax.inputs.cleaning import checked_steps
 from corrdim_jax.inputs.text_files import read_text
 from corrdim_jax.measuring import measure
+from corrdim_jax.models.checkpoints import Checkpoint
 from corrdim_jax.models.reading import Reading, open_model
 from corrdim_jax.results import Measurement
 from corrdim_jax.texts import run_model
@@ -25,8 +26,16 @@ HEAD_BYTES = 4 << 20
 HEAD_BYTES_PER_TOKEN = 64
 
 
-def _is_stored(file: str) -> bool:
-    return os.path.isfile(file) and os.access(file, os.R_OK) and is_trajectory(file)
+def _is_model(name: str, revision: str) -> bool:
+    return Checkpoint.find(name).revision == revision
+
+
+def _check_trajectory_target(target: str, batch: Batch, values: Any) -> None:
+    if len(batch.files) > 1 or any(map(is_trajectory, batch.files)):
+        raise InputError("--trajectory saves the rows that the model makes of a single file.")
+    if os.path.lexists(os.path.expanduser(target)) or target == values.plot:
+        raise InputError(f"--trajectory={target} would overwrite a file. Name a new one.")
+    files.check_writable(target)
 
 
 def _stored_job(file: str, batch: Batch, values: Any) -> Job:
@@ -34,7 +43,7 @@ def _stored_job(file: str, batch: Batch, values: Any) -> Job:
         rows = load_trajectory(file)
         made = {**rows.settings, "clean": rows.source.get("clean", [])}
         for name, value in given.items():
-            if value != made[name]:
+            if value != made[name] and not (name == "model" and _is_model(value, made["revision"])):
                 raise InputError(
                     f"{file} is a trajectory that was made with {name}={made[name]}, which cannot "
                     f"change afterwards. Leave --{name} out, or measure the text again."
@@ -63,7 +72,7 @@ def _model_job(file: str, batch: Batch, values: Any, reading: Reading, steps: li
             dataclasses.replace(rows, source=source).save(values.trajectory)
         return measure(rows, **batch.counting, **batch.options)
 
-    identity = {**reading.settings, **source, "file": None}
+    identity = {**reading.settings, **source, "file": None, "model": None}  # Names are not content.
     # A finished result does not hold the rows, so the model must run if they are asked for.
     return Job(identity, source, measure_it, skippable=not values.trajectory)
 
@@ -71,13 +80,11 @@ def _model_job(file: str, batch: Batch, values: Any, reading: Reading, steps: li
 def run(values: Any, arguments: Sequence[str]) -> int:
     steps = checked_steps(values.clean)
     batch = Batch(values, arguments)
-    jobs = {file: _stored_job for file in batch.files if _is_stored(file)}
+    if values.trajectory:
+        _check_trajectory_target(values.trajectory, batch, values)
+    jobs = {file: _stored_job for file in batch.files if is_trajectory(file)}
     model_job: Any = None
     if any(file not in jobs for file in batch.files):
-        if values.trajectory:
-            if len(batch.files) > 1:
-                raise InputError("--trajectory saves the rows of one input. Give a single file.")
-            files.check_writable(values.trajectory)
         windows = {name: values[name].value for name in MODEL_FLAGS}
         model = open_model(windows.pop("model"), windows.pop("dtype"))
         reading = Reading.checked(model, buckets=values.buckets, **windows)

@@ -20,10 +20,7 @@ NPY, NPZ, SAFETENSORS = "npy", "npz", "safetensors"
 
 def array_format(path: files.PathLike) -> str | None:
     """The format of a regular file, from its first bytes. None for anything else."""
-    if not os.path.isfile(path):
-        return None
-    with files.reading(path), open(path, "rb") as file:
-        head = file.read(512)
+    head = files.first_bytes(path)
     if head.startswith(b"\x93NUMPY"):
         return NPY
     if head.startswith(b"PK\3\4"):
@@ -109,7 +106,9 @@ def _safetensors(path: files.PathLike) -> Iterator[Any]:
 def _safetensors_blocks(path: files.PathLike, key: str | None) -> Iterator[np.ndarray]:
     with _safetensors(path) as file:
         name = _pick(file.keys(), key, path)
-        shape = file.get_slice(name).get_shape()
+        shape, dtype = file.get_slice(name).get_shape(), file.get_slice(name).get_dtype()
+    if dtype.startswith(("F4", "F6", "F8")):
+        raise InputError(f"{path} holds {dtype}. Save the rows with at least 16 bits.")
     rows, columns = _matrix_shape(shape, path)
     step = rows_per_block(columns)
     for start in range(0, rows, step):

@@ -12,31 +12,35 @@ _GUTENBERG_START = re.compile(
 _GUTENBERG_END = re.compile(
     r"^(?:\*{3} ?END OF TH(?:E|IS) |End of (?:[Tt]he |this )?)(?i:PROJECT GUTENBERG)", re.M
 )
-_GUTENBERG_CREDIT = re.compile(r"\A\s*(?:Produced|E-?text prepared|Transcribed) by(?:.+\n)+", re.I)
+_GUTENBERG_CREDIT = re.compile(
+    r"\A\s*(?:Produced|E-?text prepared|Transcribed) by(?:.+\n){1,6}\n", re.I
+)
 _AOZORA_MARK = re.compile(r"［＃|《[ぁ-ゖァ-ヺー]+》|青空文庫作成ファイル")
 _AOZORA_LEGEND = re.compile(
     r"^-{10,}\n\s*【テキスト中に現れる記号について】.*?^-{10,}\n", re.M | re.S
 )
-_AOZORA_COLOPHON = re.compile(r"^底本：", re.M)
+_AOZORA_COLOPHON = re.compile(
+    r"^底本：.*?(?:^このファイルは、[^\n]*青空文庫[^\n]*|\Z)", re.M | re.S
+)
 _AOZORA_MARKUP = re.compile(r"※?［＃(?:[^［］\n]|［[^［］\n]*］)*］|《[^《》\n]*》|｜")
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef]")
 WIDEST_WRAP = 160
 
 
 def _gutenberg(text: str) -> str:
-    """Drops Project Gutenberg's header, credit and licence."""
-    start, end = _GUTENBERG_START.search(text), _GUTENBERG_END.search(text)
-    if not (start or end):
+    """Drops Project Gutenberg's header, credit and licence, from each book of the text."""
+    if not (_GUTENBERG_START.search(text) or _GUTENBERG_END.search(text)):
         return text
-    body = text[start.end() if start else 0 : end.start() if end else None]
-    return _GUTENBERG_CREDIT.sub("", body).strip("\n") + "\n"
+    books = _GUTENBERG_START.split(text)[1:] or [text]
+    bodies = (_GUTENBERG_END.split(book, maxsplit=1)[0] for book in books)
+    return "\n\n".join(_GUTENBERG_CREDIT.sub("", body).strip("\n") for body in bodies) + "\n"
 
 
 def _aozora(text: str) -> str:
     """Drops Aozora Bunko's ruby, notes, legend and colophon."""
     if not _AOZORA_MARK.search(text):  # In Chinese, 《》 is real punctuation.
         return text
-    body = _AOZORA_COLOPHON.split(_AOZORA_LEGEND.sub("", text, count=1), maxsplit=1)[0]
+    body = _AOZORA_COLOPHON.sub("", _AOZORA_LEGEND.sub("", text))
     return _AOZORA_MARKUP.sub("", body).rstrip("\n") + "\n"
 
 

@@ -15,20 +15,23 @@ from corrdim_jax import files
 from corrdim_jax.errors import InputError
 
 STANDARD_INPUT = "-"
-EXPORT = "Save or export it as plain text."
-EXPORT_ROWS = "Save the rows as .npy, .npz, .safetensors or CSV. Nothing is unpickled."
+EXPORT = "Give the text itself: unpack it, or export it as plain text."
+EXPORT_ROWS = (
+    "Unpack it, or save the rows as .npy, .npz, .safetensors or CSV. Nothing is unpickled."
+)
 # Formats that chardet takes for text, or does not name.
 SIGNATURES = {
     b"{\\rtf": "an RTF document",
     b"\xd0\xcf\x11\xe0": "a Word or Excel file of the old binary kind",
-    b"\x93NUMPY": "a NumPy array",
+    b"\x93NUMPY": "a NumPy array (which is read only from an unpacked file)",
+    b'{"format":"corrdim-jax result"': "a stored result",
     **{bytes([0x80, protocol]): "a Python pickle" for protocol in range(2, 6)},
 }
 DOCUMENTS = {
     "pdf": "a PDF",
     "wordprocessingml": "a Word file",
     "spreadsheetml": "an Excel file",
-    "zip": "a zip archive, such as an .npz, .epub or PyTorch file",
+    "/zip": "a zip archive, such as an .npz, .epub or PyTorch file",
     "octet-stream": "binary data",
 }
 # Quotation marks and accents in UTF-8 or GB18030, which a Windows code page would turn to rubbish.

@@ -10,13 +10,15 @@ SUFFIXES = {".fa", ".fasta", ".fna", ".faa", ".ffn", ".fas"}
 _HEADER = re.compile(r"^>", re.M)
 _NOT_SEQUENCE = re.compile(r"^[>;].*", re.M)
 _FOREIGN = re.compile(r"[^A-Za-z*.\-\s]")
-# Prose can begin with a quotation mark of ">", but has spaces between its words.
 _OPENING = re.compile(r"\s*(?:[>;].*\n\s*)+[A-Za-z*\-]{10,}[ \t]*(?:\n|\Z)")
+_TWO_WORDS = re.compile(r"^(?![>;]).*[A-Za-z,.] [A-Za-z]", re.M)
 
 
 def is_fasta(text: str, path: files.PathLike) -> bool:
     named = Path(str(path).lower().removesuffix(".gz")).suffix in SUFFIXES
-    return named or _OPENING.match(text, 0, 1 << 16) is not None
+    # Prose can begin with a quotation under ">", but has spaces between its words.
+    head = text[: 1 << 16]
+    return named or bool(_OPENING.match(head) and not _TWO_WORDS.search(head))
 
 
 def parse_fasta(text: str, path: files.PathLike) -> tuple[str, int]:

@@ -156,6 +156,8 @@ def select_rows(
         limits.require_shape(rows + len(block), columns)
         digest.update(np.ascontiguousarray(block).view(np.uint8).data)
         if logits:
+            if not rows and len(block) > 1 and mostly_distributions(block):
+                raise InputError("The rows are distributions already. Turn logits off.")
             block = softmax(block, rows)
         elif free and columns <= (buckets or columns):
             block = checked_points(block, rows)

@@ -95,6 +95,27 @@ def test_finished_work_is_skipped(measure, runs):
     assert measure("book.txt", "--json", "--output=results").results == first.results
 
 
+def test_a_newer_result_is_not_overwritten(measure):
+    measure("book.txt", "--output=results")
+    (saved,) = Path("results").iterdir()
+    saved.write_text(newer := saved.read_text().replace('"format_version":1', '"format_version":2'))
+    assert measure("book.txt", "--output=results").is_one_message("format version 2")
+    assert saved.read_text() == newer
+
+
+def test_results_are_never_measured_as_text_and_links_are_followed(measure, runs, tiny_folder):
+    for folder in ("corpus", "far"):
+        Path(folder).mkdir()
+    Path("book.txt").rename("far/book.txt")
+    Path("corpus/link").symlink_to("../far")
+    Path("far/loop").symlink_to("../corpus")
+    for slash in ("", "/"):
+        outcome = measure("corpus", "--json", "--output=corpus", f"--model={tiny_folder}{slash}")
+        assert [line["file"] for line in outcome.results] == ["corpus/link/book.txt"]
+    assert len(runs) == 1 and outcome.status == 0
+    assert measure(*Path("corpus").glob("*.json")).is_one_message("a stored result")
+
+
 def test_no_result_overwrites_a_different_one(measure, tiny_folder):
     Path("other").mkdir()
     Path("other/book.txt").write_text(PROSE + "More.")
@@ -164,7 +185,8 @@ def test_each_flag_out_of_range(measure, runs, flag):
         (["book.txt", "--output=book.txt/results"], "Cannot write to book.txt/results"),
         (["book.txt", "--plot=book.txt/plot.png"], "Cannot write book.txt/plot.png"),
         (["book.txt", "--plot=plot.docx"], ".png"),
-        (["book.txt", "--trajectory=book.txt"], "overwrite an input"),
+        (["--trajectory", "empty.txt", "book.txt"], "would overwrite"),
+        (["book.txt", "--plot=book.txt"], "overwrite an input"),
         (["book.txt", "empty.txt", "--trajectory=rows"], "single file"),
         ([], "At least one file"),
     ],

@@ -40,6 +40,12 @@ def test_a_cut_off_file(tmp_path, suffix, kept):
         next(array_blocks(path))
 
 
+def test_eight_bit_floats_are_refused(tmp_path):
+    SAVERS["safetensors"](tmp_path / "rows", ROWS.astype(jnp.float8_e4m3fn))
+    with pytest.raises(cd.InputError, match="at least 16 bits"):
+        next(array_blocks(tmp_path / "rows"))
+
+
 class Trap:
     def __reduce__(self):
         return pytest.fail, ("it was unpickled",)

@@ -41,6 +41,14 @@ def test_aozora():
     assert clean(AOZORA, ["aozora"]) == ("題\n朝の港町で船を見た。\n", [])
 
 
+def test_each_of_several_books_is_kept():
+    assert clean(BOOK * 2, ["gutenberg"])[0].count("It began.") == 2
+    colophon = "このファイルは、青空文庫で作られました。\n"
+    assert clean((AOZORA + colophon) * 2, ["aozora"])[0].count("港町") == 2
+    unspaced = BOOK.replace("\n\n", "\n").replace("It began.\n", "It began.\n" * 9)
+    assert clean(unspaced, ["gutenberg"])[0].count("It began.") == 9
+
+
 def test_spaces():
     assert clean("One\xa0two \t\n  three\n \n\n", ["spaces"]) == ("One two\n  three\n", [])
 

@@ -40,6 +40,11 @@ FORMS = {
     "old Mac with a mark": "\ufeff" + PLAIN.replace("\n", "\r").strip(),
     "gzip": gzip.compress(PLAIN.encode()),
     "a column of words": "x,y,z,state\n" + PLAIN.replace("\n", ",checked\n"),
+    "words that are mostly missing": "x,y,z,note\n" + PLAIN.replace("\n", ",odd\n", 3),
+    "tokens": "token,x,y,z,a,b\n" + numbered(lambda i: "##ing").replace("\n", ",in vivo,old\n"),
+    "titles with numbers": "Run 3 of 2024\nSampling rate,100\nx,y,z\n" + PLAIN,
+    "wavelengths": "400,500,600\n" + PLAIN,
+    "pandas twice": ",Unnamed: 0,x,y,z\n" + numbered(lambda i: f"{i},{i}"),
     "pandas": ",0,1,2\n" + numbered(int),
     "pandas without an index": "0,1,2\n" + PLAIN,
     "R": '"","x","y","z"\n' + numbered(lambda i: f'"{i + 1}"'),
@@ -55,16 +60,26 @@ def test_every_form_reads_the_same(read, form, monkeypatch):
 
 def test_one_column_and_whole_numbers(read):
     assert read("x\n0.5\n2\n").tolist() == [[0.5], [2]]
+    assert read("x\n318,48\n-2,5\n").tolist() == [[318.48], [-2.5]]
+    assert read("318,48\n2,05\n").tolist() == [[318.48], [2.05]]
+    assert read("x,y\n318,48\n-2,5\n").tolist() == [[318, 48], [-2, 5]]
     assert read("0,1\n5,3\n").tolist() == [[0, 1], [5, 3]]
 
 
 def test_a_clock_is_not_taken_for_a_coordinate(read):
-    table = "t,x,y,z\n" + numbered(lambda i: i / 4)
+    table = "t,x,y,z\n" + numbered(lambda i: round(i / 30, 3))
     with pytest.raises(cd.InputError, match="--columns"):
         read(table)
-    assert np.array_equal(read(table, columns=["x", "3", "z"]), ROWS)
-    with pytest.raises(cd.InputError, match="no column 'w'"):
-        read(table, columns=["w"])
+    for columns in ("xyz", "234"):
+        assert np.array_equal(read(table, columns=list(columns)), ROWS)
+    for columns in ("w", "xx", "x3"):
+        with pytest.raises(cd.InputError, match="does not have the columns"):
+            read(table, columns=list(columns))
+
+
+def test_numbers_are_not_mixed_with_names_that_look_like_them(read):
+    for columns in ("012", "123"):
+        assert np.array_equal(read("0,1,2\n" + PLAIN, columns=list(columns)), ROWS)
 
 
 @pytest.mark.parametrize(
@@ -76,6 +91,7 @@ def test_a_clock_is_not_taken_for_a_coordinate(read):
         (PLAIN + "Total,1,2\n", "line 61: 'Total'"),
         (PLAIN + "#N/A,1,2\n", "line 61: '#N/A'"),
         (PLAIN.replace("\n", ",n/a\n") + "1,2,3,4\n", "line 61: column 4 has a number"),
+        ("x\nNA\n0.5\n0.7\n", "line 2: 'NA'"),
         ("1,234;5,678\n" * 5, "decimals or thousands"),
         ("Only words.\n", "no rows of numbers"),
         ("\n", "empty"),

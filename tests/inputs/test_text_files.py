@@ -147,7 +147,9 @@ def test_fasta(saved):
 
 
 def test_a_quotation_is_not_fasta(saved):
-    assert cd.read_text(saved(("> A motto.\n" + PROSE).encode())).startswith("> A motto.")
+    assert cd.read_text(saved(("> A motto.\n\nIntroduction\n" + PROSE).encode())).startswith(
+        "> A motto."
+    )
 
 
 @pytest.mark.parametrize(
