@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import ArrayLike, Float
 
-from corrdim_jax.errors import InputError
+from corrdim_jax.errors import InputError, whole_number
 from corrdim_jax.settings import EUCLIDEAN, FISHER_RAO
 
 
@@ -68,9 +68,10 @@ def euclidean(p: Float[ArrayLike, "... v"], q: Float[ArrayLike, "... v"]) -> Any
 
 def to_buckets(probs: Any, buckets: int | None, axis: int = -1) -> Any:
     """Sums probabilities by token index modulo `buckets`. A smaller vocabulary stays as it is."""
+    probs = _namespace(probs).asarray(probs)
     axis %= probs.ndim
     vocabulary = probs.shape[axis]
-    if buckets is None or vocabulary <= buckets:
+    if buckets is None or vocabulary <= whole_number("buckets", buckets, 1):
         return probs
     if vocabulary % buckets:
         padding = [(0, -vocabulary % buckets if i == axis else 0) for i in range(probs.ndim)]
@@ -80,4 +81,4 @@ def to_buckets(probs: Any, buckets: int | None, axis: int = -1) -> Any:
 
 def selected(top_probability: Any, eta: float | None) -> Any:
     """Marks the rows whose largest probability is below `eta` (the paper's η); None marks all."""
-    return top_probability < (np.inf if eta is None else eta)
+    return _namespace(top_probability).asarray(top_probability) < (np.inf if eta is None else eta)

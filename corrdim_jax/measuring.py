@@ -10,14 +10,14 @@ import numpy as np
 from corrdim_jax import files, limits
 from corrdim_jax.errors import InputError, one_of, whole_number
 from corrdim_jax.estimate.fit import checked_range, estimate
-from corrdim_jax.estimate.levels import DEFAULT_SHARES, points_needed
+from corrdim_jax.estimate.levels import points_needed
 from corrdim_jax.geometry import selected, to_buckets
 from corrdim_jax.inputs import points as inputs
 from corrdim_jax.pairs.backends import choose_backend
 from corrdim_jax.pairs.count import count
 from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.results import Measurement, current_versions, load_result
-from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_ETA, FISHER_RAO, METRICS
+from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_ETA, DEFAULT_SHARES, FISHER_RAO, METRICS
 from corrdim_jax.trajectories import Trajectory, is_trajectory, load_trajectory
 
 # A model's rows for one context differ by rounding, by less than this Fisher-Rao distance.
@@ -87,8 +87,10 @@ def fit(
     if not isinstance(curve, Curve):
         raise InputError("fit takes a curve: result.curve, or what correlation_integral returns.")
     fitting = checked_fit_settings(shares, between, plateau)
-    found, settings = estimate(curve, **fitting), {"metric": curve.metric, **fitting}
-    return Measurement(**vars(found), settings=settings, source={}, versions={**current_versions()})
+    found, settings = estimate(curve, **fitting), {**curve.settings, **fitting}
+    return Measurement(
+        **vars(found), settings=settings, source=curve.source, versions={**current_versions()}
+    )
 
 
 def measure(
@@ -117,7 +119,21 @@ def measure(
         distributed: As in `correlation_integral`.
         progress: As in `correlation_integral`.
     """
-    settings = checked_settings(eta, buckets, metric, theiler, backend)
+    options: dict[str, Any] = dict(backend=backend, distributed=distributed, progress=progress)
+    return fit(count_rows(probs, eta, buckets, metric, theiler, logits=logits, **options))
+
+
+def count_rows(
+    probs: Any,
+    eta: Any,
+    buckets: Any,
+    metric: str,
+    theiler: int,
+    logits: bool = False,
+    **options: Any,
+) -> Curve:
+    """All of `measure` but the fit. `options` go to the count."""
+    settings = checked_settings(eta, buckets, metric, theiler, options.get("backend"))
     eta, buckets, theiler = settings["eta"], settings["buckets"], settings["theiler"]
     if isinstance(probs, Trajectory):
         settings["buckets"], notes = _buckets_for(probs, buckets)
@@ -134,10 +150,9 @@ def measure(
         )
         source, notes = {"sha256": sha256, "rows": rows}, []
         settings["logits"] = bool(logits)
-    require_points(len(points), source["rows"], eta)
+    require_points(len(points), source["rows"], eta, theiler)
 
     def count_by(metric: str) -> Curve:
-        options: dict[str, Any] = dict(backend=backend, distributed=distributed, progress=progress)
         return count(points, positions, metric, theiler, **options)
 
     curve = count_by(metric)
@@ -146,10 +161,7 @@ def measure(
         by_fisher_rao = curve if metric == FISHER_RAO else count_by(FISHER_RAO)
         duplicates = by_fisher_rao.at(np.array([MODEL_NOISE])).cell_counts[:, 0]
         curve = dataclasses.replace(curve, cell_duplicates=duplicates)
-    result = fit(curve)
-    return dataclasses.replace(
-        result, notes=notes + result.notes, settings={**settings, **result.settings}, source=source
-    )
+    return dataclasses.replace(curve, settings=settings, source=source, notes=notes)
 
 
 def load(path: files.PathLike) -> Measurement | Trajectory:
@@ -190,12 +202,12 @@ def require_points(kept: int, rows: int, eta: float | None, theiler: int = 0) ->
         window = f" with theiler={theiler}" if theiler else ""
         raise InputError(
             f"There are only {rows:,} points, and a fit needs {needed:,}{window}. Give a longer "
-            "sequence."
+            f"sequence{', or lower theiler' if theiler else ''}."
         )
-    if kept < needed:
+    if kept < points_needed():
         raise InputError(
             f"Only {kept:,} of {rows:,} positions have a largest probability below eta={eta}, and "
-            f"a fit needs {needed:,}. Give a longer sequence, or raise eta."
+            f"a fit needs {points_needed():,}. Give a longer sequence, or raise eta."
         )
 
 

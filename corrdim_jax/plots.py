@@ -13,8 +13,8 @@ from mpl_toolkits.axes_grid1 import make_axes_locatable
 from corrdim_jax import files
 from corrdim_jax.errors import InputError
 from corrdim_jax.estimate.fit import Estimate
-from corrdim_jax.estimate.levels import LEAST_PAIRS, LEVELS, read_radii
-from corrdim_jax.settings import FISHER_RAO
+from corrdim_jax.estimate.levels import LEVELS, read_radii
+from corrdim_jax.settings import FISHER_RAO, LEAST_PAIRS
 
 SIZE = (6.4, 6.4)
 SLOPE_SPAN = 2.0  # A local slope is taken over this ratio of C.

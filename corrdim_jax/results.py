@@ -80,7 +80,7 @@ class Measurement(Estimate):
     def save(self, path: files.PathLike) -> None:
         """Writes versioned JSON, atomically. `load` reads it."""
         curve = {
-            "metric": self.curve.metric,
+            "notes": self.curve.notes,
             "radii": self.curve.radii.tolist(),
             "counts": self.curve.counts.tolist(),
             "cell_pairs": self.curve.cell_pairs.tolist(),
@@ -124,7 +124,9 @@ def load_result(path: files.PathLike) -> Measurement:
             cell_pairs=np.array(saved["cell_pairs"], np.int64).reshape(CELLS),
             cell_duplicates=np.array(saved["cell_duplicates"], np.int64).reshape(CELLS),
             points=stored["points"],
-            metric=saved["metric"],
+            settings=stored["settings"],
+            source=stored["source"],
+            notes=saved["notes"],
         )
         fields: dict[str, Any] = {
             **{name: _number(stored[name]) for name in _NUMBERS},

@@ -5,6 +5,8 @@ DEFAULT_CONTEXT = 512
 DEFAULT_TOKENS = 150_000
 DEFAULT_ETA = 0.5
 DEFAULT_BUCKETS = 1000
+DEFAULT_SHARES = (1e-4, 0.1)
+LEAST_PAIRS = 100  # No fit reaches below this many pairs.
 
 FISHER_RAO = "fisher-rao"
 EUCLIDEAN = "euclidean"

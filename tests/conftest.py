@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import hypothesis
+import jax
 import pytest
 
 import corrdim_jax as cd
@@ -40,6 +41,20 @@ def tiny_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny(tiny_folder):
     return cd.load_model(tiny_folder)
+
+
+@pytest.fixture
+def compilations():
+    """Grows by one for each compilation, in any thread."""
+    seen = []
+
+    def listen(event, seconds, **details):
+        if event.endswith("backend_compile_duration"):
+            seen.append(details)
+
+    jax.monitoring.register_event_duration_secs_listener(listen)
+    yield seen
+    jax.monitoring.unregister_event_duration_listener(listen)
 
 
 class Outcome(NamedTuple):

@@ -41,8 +41,9 @@ def transforms():
         )
         for made in (jax.pmap(kernel)(clips[:2]), jax.jit(sharded)(jax.device_put(clips, spread))):
             assert len(made.counts.devices()) == 2
-            for clip, *parts in zip(clips, *jax.device_get(made), strict=False):
-                assert_within_contract(cd.PairHistogram(*parts).curve(), cd.to_buckets(clip, 20))
+            for i, clip in enumerate(clips[: len(made.counts)]):
+                one = jax.tree.map(lambda x, i=i: np.asarray(x)[i], made)
+                assert_within_contract(one.curve(), cd.to_buckets(clip, 20))
 
 
 def host(output, port, index):

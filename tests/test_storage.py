@@ -1,6 +1,5 @@
 """Saved results and trajectories, and the writes beneath them."""
 
-import dataclasses
 import errno
 import json
 import math
@@ -35,8 +34,9 @@ def test_a_result_comes_back_whole(result, tmp_path):
     result.save(tmp_path / "new" / "r.json")
     loaded = cd.load(tmp_path / "new" / "r.json")
     assert loaded.summary() == result.summary() and str(loaded) == str(result)
-    for field in dataclasses.fields(result.curve):
-        assert np.array_equal(getattr(loaded.curve, field.name), getattr(result.curve, field.name))
+    for name in ("radii", "cell_counts", "cell_pairs", "cell_duplicates"):
+        assert np.array_equal(getattr(loaded.curve, name), getattr(result.curve, name))
+    assert cd.fit(loaded.curve).summary() == result.summary()
 
 
 def test_no_dimension_is_null_in_strict_json(tmp_path):

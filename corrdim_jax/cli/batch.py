@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from corrdim_jax import files
 from corrdim_jax.cli.reports import Report, tell
 from corrdim_jax.errors import InputError
-from corrdim_jax.estimate.levels import DEFAULT_SHARES
 from corrdim_jax.inputs.encodings import STANDARD_INPUT, checked_encoding
 from corrdim_jax.measuring import checked_fit_settings, checked_settings, fit
-from corrdim_jax.results import Measurement, is_result, load_result
+from corrdim_jax.pairs.curve import Curve
+from corrdim_jax.results import is_result, load_result
+from corrdim_jax.settings import DEFAULT_SHARES
 from corrdim_jax.store import Store
 
 SOME_FAILED = 1
@@ -28,7 +29,7 @@ class Job(NamedTuple):
 
     identity: dict[str, Any] | None
     source: dict[str, Any]
-    measure: Callable[[], Measurement]
+    make_curve: Callable[[], Curve]
     skippable: bool = True
 
 
@@ -99,23 +100,14 @@ class Batch:
                 tell(f"skipping {file}: its result is in {path}")
                 self._report.add(file, result)
                 return
-        result = self._refit(job.measure())
-        result = dataclasses.replace(result, source={**result.source, **job.source})
+        curve = job.make_curve()
+        curve = dataclasses.replace(curve, source={**curve.source, **job.source})
+        result = fit(curve, **self._fitting)
         try:
             if path := path or self._path(file, {**result.settings, **result.source}):
                 result.save(path)
         finally:
             self._report.add(file, result)  # Even on a full disk, the numbers are not lost.
-
-    def _refit(self, result: Measurement) -> Measurement:
-        if self._fitting.items() <= result.settings.items():
-            return result
-        return dataclasses.replace(
-            refitted := fit(result.curve, **self._fitting),
-            notes=list(dict.fromkeys(result.notes + refitted.notes)),
-            settings={**result.settings, **refitted.settings},
-            source=result.source,
-        )
 
 
 def _walk(folder: str, skipped: set[str]) -> Iterator[str]:

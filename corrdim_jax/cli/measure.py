@@ -13,10 +13,10 @@ from corrdim_jax.errors import InputError
 from corrdim_jax.inputs.array_files import NPY, array_format, read_token_ids
 from corrdim_jax.inputs.cleaning import checked_steps
 from corrdim_jax.inputs.text_files import read_text
-from corrdim_jax.measuring import measure
+from corrdim_jax.measuring import count_rows
 from corrdim_jax.models.checkpoints import Checkpoint
 from corrdim_jax.models.reading import Reading, open_model
-from corrdim_jax.results import Measurement
+from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.texts import run_model
 from corrdim_jax.trajectories import is_trajectory, load_trajectory
 
@@ -39,7 +39,7 @@ def _check_trajectory_target(target: str, batch: Batch, values: Any) -> None:
 
 
 def _stored_job(file: str, batch: Batch, values: Any) -> Job:
-    def measure_it() -> Measurement:
+    def count() -> Curve:
         rows = load_trajectory(file)
         made = {**rows.settings, "clean": rows.source.get("clean", [])}
         for name, value in given.items():
@@ -48,10 +48,10 @@ def _stored_job(file: str, batch: Batch, values: Any) -> Job:
                     f"{file} is a trajectory that was made with {name}={made[name]}, which cannot "
                     f"change afterwards. Leave --{name} out, or measure the text again."
                 )
-        return measure(rows, **batch.counting, **batch.options)
+        return count_rows(rows, **batch.counting, **batch.options)
 
     given = {name: values[name].value for name in (*MODEL_FLAGS, "clean") if values[name].present}
-    return Job({"sha256": files.sha256_of(file), **given}, {"trajectory": file}, measure_it)
+    return Job({"sha256": files.sha256_of(file), **given}, {"trajectory": file}, count)
 
 
 def _model_job(file: str, batch: Batch, values: Any, reading: Reading, steps: list[str]) -> Job:
@@ -66,15 +66,15 @@ def _model_job(file: str, batch: Batch, values: Any, reading: Reading, steps: li
         content = read_text(file, batch.encoding, steps, head_bytes=head)
         source = content.source
 
-    def measure_it() -> Measurement:
+    def count() -> Curve:
         rows = run_model(reading, content, values.progress, to_measure_with=batch.counting)
         if values.trajectory:
             dataclasses.replace(rows, source=source).save(values.trajectory)
-        return measure(rows, **batch.counting, **batch.options)
+        return count_rows(rows, **batch.counting, **batch.options)
 
     identity = {**reading.settings, **source, "file": None, "model": None}  # Names are not content.
     # A finished result does not hold the rows, so the model must run if they are asked for.
-    return Job(identity, source, measure_it, skippable=not values.trajectory)
+    return Job(identity, source, count, skippable=not values.trajectory)
 
 
 def run(values: Any, arguments: Sequence[str]) -> int:

@@ -14,8 +14,8 @@ from corrdim_jax.errors import InputError
 from corrdim_jax.inputs.array_files import array_blocks, array_format
 from corrdim_jax.inputs.points import mostly_distributions
 from corrdim_jax.inputs.tables import table_blocks
-from corrdim_jax.measuring import measure
-from corrdim_jax.results import Measurement
+from corrdim_jax.measuring import count_rows
+from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.settings import EUCLIDEAN
 from corrdim_jax.trajectories import is_trajectory
 
@@ -34,7 +34,7 @@ def _job(file: str, batch: Batch, values: Any) -> Job:
     defaults = [name for name in ("eta", "buckets") if not values[name].present]
     may_be_plain = values.metric == EUCLIDEAN and not values.logits and defaults
 
-    def measure_it() -> Measurement:
+    def count() -> Curve:
         if stored_as:
             blocks = array_blocks(file, values.key)
         else:
@@ -43,14 +43,14 @@ def _job(file: str, batch: Batch, values: Any) -> Job:
         plain = may_be_plain and not mostly_distributions(first)
         counting = {**batch.counting, **dict.fromkeys(defaults if plain else [])}
         rows = itertools.chain([first], blocks)
-        result = measure(rows, **counting, logits=values.logits, **batch.options)
-        return dataclasses.replace(result, notes=[PLAIN_POINTS] * bool(plain) + result.notes)
+        curve = count_rows(rows, **counting, logits=values.logits, **batch.options)
+        return dataclasses.replace(curve, notes=[PLAIN_POINTS] * bool(plain))
 
     if not os.path.isfile(file):  # A pipe can be read only once.
-        return Job(None, source, measure_it)
+        return Job(None, source, count)
     source["sha256"] = files.sha256_of(file)
     identity = {**source, "file": None, "logits": values.logits, "defaults": may_be_plain or None}
-    return Job(identity, source, measure_it)
+    return Job(identity, source, count)
 
 
 def run(values: Any, arguments: Sequence[str]) -> int:

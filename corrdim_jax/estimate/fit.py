@@ -11,13 +11,14 @@ from corrdim_jax.estimate import verdict
 from corrdim_jax.estimate.interval import jackknife_interval
 from corrdim_jax.estimate.levels import (
     FULL_SHARES,
-    LEAST_PAIRS,
+    covers,
     levels_for,
     line,
     read_radii,
     thinned,
 )
 from corrdim_jax.pairs.curve import Curve
+from corrdim_jax.settings import LEAST_PAIRS
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -105,10 +106,14 @@ def estimate(
     counts, pairs = curve.distinct()
     radii = read_radii(curve.radii, counts, levels * pairs)
 
-    notes = verdict.cautions(curve, radii[0])
-    if between is None and not np.allclose(
-        levels[[0, -1]], [max(shares[0], LEAST_PAIRS / pairs), shares[1]], atol=0
-    ):
+    notes = curve.notes + verdict.cautions(curve, radii[0])
+    if between is None:
+        whole = covers(levels, shares, pairs)
+    else:
+        whole = (counts[0] == 0 or between[0] >= curve.radii[0]) and (
+            counts[-1] == pairs or between[1] <= curve.radii[-1]
+        )
+    if not whole:
         notes.append(
             f"The curve's radii cover only C from {levels[0]:.3g} to {levels[-1]:.3g}, so that is "
             "the fitted range."
@@ -121,7 +126,7 @@ def estimate(
         reason = verdict.NO_PLATEAU
     slope, r2 = line(radii, levels)
     full_slope = full_r2 = math.nan
-    if len(full_levels):
+    if len(full_levels) and covers(full_levels, FULL_SHARES, pairs):
         full_slope, full_r2 = line(
             read_radii(curve.radii, counts, full_levels * pairs), full_levels
         )

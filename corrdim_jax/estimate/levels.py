@@ -6,13 +6,12 @@ import numpy as np
 
 from corrdim_jax.errors import InputError
 from corrdim_jax.pairs.curve import Curve
+from corrdim_jax.settings import DEFAULT_SHARES, LEAST_PAIRS
 
 LEVELS = 64
-LEAST_PAIRS = 100
-DEFAULT_SHARES = (1e-4, 0.1)
 FULL_SHARES = (0.0, 0.1)
 # Radii closer than this ratio fix ε well enough for any level that falls between them.
-NARROW_STEP = 1.05
+NARROW_STEP = 1.02
 
 
 def points_needed(top_share: float = DEFAULT_SHARES[1], theiler: int = 0) -> int:
@@ -25,14 +24,16 @@ def levels_for(curve: Curve, shares: tuple[float, float]) -> np.ndarray:
     counts, pairs = curve.distinct()
     low, high = max(shares[0] * pairs, LEAST_PAIRS), shares[1] * pairs
     if high < 10 * LEAST_PAIRS:
-        needed = f"at least {points_needed(shares[1]):,} distinct points"
+        theiler = curve.settings["theiler"]
+        needed = f"at least {points_needed(shares[1], theiler):,} distinct points"
         remedy, left_out = "Give a longer or less repetitive sequence.", ""
         if shares[1] < DEFAULT_SHARES[1]:
             remedy = "Give a longer sequence, or raise the top of shares."
         if curve.duplicates:
             left_out += f" ({curve.duplicates:,} more are duplicates)"
-        if curve.pairs < math.comb(curve.points, 2):
-            left_out += " outside the theiler window"
+        if theiler:
+            left_out += f" outside the window of theiler={theiler}"
+            remedy = "Give a longer sequence, or lower theiler."
         raise InputError(
             f"{curve.points:,} points give {pairs:,} pairs{left_out}, too few for one decade of "
             f"C. A fit needs {needed}. {remedy}"
@@ -47,7 +48,21 @@ def levels_for(curve: Curve, shares: tuple[float, float]) -> np.ndarray:
             f"The range to fit runs from {low:,.0f} to {high:,.0f} pairs, less than one decade of "
             "C. Widen shares or between, or count with the default radii."
         )
-    return np.geomspace(low, high, LEVELS) / pairs
+    wanted = np.geomspace(low, high, LEVELS)
+    # Between two radii the curve is taken to be straight, which must not be what the fit finds.
+    below, above = bracket(counts, wanted)
+    in_gaps = above[curve.radii[above] > NARROW_STEP * curve.radii[below]]
+    if np.bincount(in_gaps, minlength=1).max() > LEVELS // 4:
+        raise InputError(
+            "The curve's radii are too far apart to tell whether it is straight: one step covers "
+            "over a quarter of the range to fit. Count with more radii, or with the default ones."
+        )
+    return wanted / pairs
+
+
+def covers(levels: np.ndarray, shares: tuple[float, float], pairs: int) -> bool:
+    """Whether the levels span all of `shares`, as they do unless the user chose the radii."""
+    return np.allclose(levels[[0, -1]], [max(shares[0], LEAST_PAIRS / pairs), shares[1]], atol=0)
 
 
 def bracket(counts: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -33,8 +33,8 @@ def as_matrix(points: Any) -> np.ndarray:
         ) from error
     if not (array.dtype.kind in "biuf" or jnp.issubdtype(array.dtype, jnp.floating)):
         raise InputError(
-            f"The points must be real numbers, not {array.dtype}. To measure a text, use "
-            "measure_text."
+            f"The points must be real numbers, not {array.dtype}. Give a text to "
+            "measure_text, and a trajectory to measure."
         )
     if array.ndim == 3 and len(array) == 1:  # A model's batch of one.
         array = array[0]

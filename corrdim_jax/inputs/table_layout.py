@@ -13,7 +13,7 @@ from corrdim_jax.errors import InputError
 CELLS_SAMPLED = 50
 LINES_OF_TITLES = 20
 _ROW_LABEL = re.compile(r"|index|unnamed: \d+", re.I)
-_MISSING = re.compile(r"\W*(?:n/?a|null|none)?\W*", re.I)
+_MISSING = re.compile(r"\W*(?:n/?a|null|none)\W*", re.I)
 _HAS_A_VALUE = re.compile(r"\d|^\W*(?:nan|inf)\W*$", re.I)
 _THOUSANDS_OR_DECIMAL = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _ONE_COMMA = re.compile(r"\s*-?\d+,(\d+)\s*")
@@ -95,9 +95,9 @@ def _first_row(rows: list[list[str]], dialect: Dialect, width: int) -> int | Non
 
     first = 0
     for i, row in enumerate(rows[:LINES_OF_TITLES]):
-        if len(dialect.numeric_cells(row)) >= min(width, CELLS_SAMPLED):
+        if len(row) >= width and dialect.numeric_cells(row):
             break
-        # A title may hold a number, if a header follows it.
+        # A title may hold a number, if it is narrower than the table and a header follows it.
         if is_text(row) and (i == first or len(row) >= width - 1):
             first = i + 1
     if not any(map(dialect.numeric_cells, rows[first:])):

@@ -45,9 +45,9 @@ class Checkpoint:
         config = _download(name, "config.json", revision=None)
         if config is None:
             raise InputError(
-                f"model={name!r} is not a folder, and no such model could be fetched from the "
-                "Hugging Face Hub or its cache. Check the name (such as openai-community/gpt2) "
-                "and the connection; for a private model, run `hf auth login`."
+                f"model={name[:200]!r} is not a folder, and no such model could be fetched "
+                "from the Hugging Face Hub or its cache. Check the name (such as "
+                "openai-community/gpt2) and the connection. A private model needs `hf auth login`."
             )
         return cls(name, config.parent.name, is_folder=False)
 

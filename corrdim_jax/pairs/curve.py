@@ -16,6 +16,7 @@ class Curve:
     """`counts[i]` pairs of `pairs` lie strictly below `radii[i]`, `duplicates` included.
 
     The `cell_` arrays split the same numbers by pair of stretches (see `pairs.stretches`).
+    `settings`, `source` and `notes` say how the points were come by, and pass into every fit.
     """
 
     radii: np.ndarray
@@ -23,7 +24,13 @@ class Curve:
     cell_pairs: np.ndarray
     cell_duplicates: np.ndarray
     points: int
-    metric: str
+    settings: dict[str, Any]
+    source: dict[str, Any] = dataclasses.field(default_factory=dict)
+    notes: list[str] = dataclasses.field(default_factory=list)
+
+    @property
+    def metric(self) -> str:
+        return self.settings["metric"]
 
     @property
     def counts(self) -> np.ndarray:
@@ -66,18 +73,25 @@ class Curve:
 
 
 def curve_from_bins(
-    bins: np.ndarray, cell_bins: np.ndarray, grid: Grid, exponent: int, points: int, metric: str
+    bins: np.ndarray,
+    cell_bins: np.ndarray,
+    grid: Grid,
+    exponent: int,
+    points: int,
+    settings: dict[str, Any],
+    offset: float = 0.0,
 ) -> Curve:
     """The curve at both edges of each of `bins`, which hold `cell_bins[cell, i]` pairs."""
     apart = bins[bins > 0]
     edges = np.union1d(apart - 1, apart) if len(apart) else np.array([grid.size - 1])
     below = np.zeros((len(cell_bins), len(bins) + 1), np.int64)
     np.cumsum(cell_bins, axis=1, out=below[:, 1:])
+    chords = np.ldexp(np.sqrt(grid.upper_edges(edges) + offset), exponent)
     return Curve(
-        radii=chord_to_distance(np.ldexp(grid.upper_chords(edges), exponent), metric),
+        radii=chord_to_distance(chords, settings["metric"]),
         cell_counts=below.take(np.searchsorted(bins, edges, side="right"), axis=1),
         cell_pairs=below[:, -1].copy(),
         cell_duplicates=below[:, len(bins) - len(apart)].copy(),
         points=points,
-        metric=metric,
+        settings=settings,
     )

@@ -43,9 +43,9 @@ class Grid(NamedTuple):
         fine = (bits >> (MANTISSA_BITS - FINE_BITS)) - self._fine_offset
         return jnp.maximum(fine, bits >> (MANTISSA_BITS - COARSE_BITS))
 
-    def upper_chords(self, bins: np.ndarray) -> np.ndarray:
-        """The chord at the upper edge of each bin, which the bin leaves out."""
-        following = bins.astype(np.int64) + 1
+    def upper_edges(self, bins: Any) -> np.ndarray:
+        """The squared chord at the upper edge of each bin, which the bin leaves out."""
+        following = np.asarray(bins, np.int64) + 1
         fine = (following + self._fine_offset) << (MANTISSA_BITS - FINE_BITS)
         bits = np.minimum(fine, following << (MANTISSA_BITS - COARSE_BITS))
-        return np.sqrt(bits.astype(np.int32).view(np.float32).astype(np.float64))
+        return bits.astype(np.int32).view(np.float32).astype(np.float64)

@@ -1,6 +1,7 @@
 """Counting as one pure function, for use inside `jit`, `vmap`, `pmap` and `shard_map`."""
 
-from typing import Any, NamedTuple
+import dataclasses
+from typing import Any
 
 import chex
 import jax
@@ -24,22 +25,27 @@ from corrdim_jax.settings import FISHER_RAO, METRICS
 MOST_POINTS = 92_682  # Their pairs are the most that fit in 32 bits.
 
 
-class PairHistogram(NamedTuple):
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class PairHistogram:
     """Pairs by cell and bin, of `points` rows that were divided by `2**exponent`."""
 
     counts: UInt32[Array, "cells bins"]
     exponent: Int[Array, ""]
     points: Int[Array, ""]
+    theiler: Int[Array, ""]
+    metric: str = dataclasses.field(metadata={"static": True})
 
-    def curve(self, metric: str = FISHER_RAO) -> Curve:
-        """On the host, the curve of one histogram, which must have been made with `metric`."""
+    def curve(self) -> Curve:
+        """On the host, the curve of one histogram."""
         counts = np.asarray(self.counts)
         chex.assert_shape(counts, (CELLS, None))
         grids = map(Grid.for_dtype, (np.float32, np.float64))
         grid = next(grid for grid in grids if grid.size == counts.shape[1])
         bins = np.flatnonzero(counts.max(axis=0))
+        settings = {"metric": self.metric, "theiler": int(self.theiler)}
         return curve_from_bins(
-            bins, counts[:, bins], grid, int(self.exponent), int(self.points), metric
+            bins, counts[:, bins], grid, int(self.exponent), int(self.points), settings
         )
 
 
@@ -60,6 +66,11 @@ def pair_histogram(
     one_of("metric", metric, METRICS)
     chex.assert_rank(points, 2)
     rows, columns = points.shape
+    if points.dtype == np.float64 and not jax.enable_x64.value:
+        raise InputError(
+            "With x64 off, JAX would round these float64 points to float32. Use "
+            "correlation_integral, call this under jax.enable_x64(True), or cast them yourself."
+        )
     if rows > MOST_POINTS:
         raise InputError(
             f"The pairs of {rows:,} rows overflow 32 bits; pair_histogram takes {MOST_POINTS:,}. "
@@ -106,4 +117,5 @@ def pair_histogram(
     tiles = jnp.asarray(np.column_stack(np.triu_indices(len(points) // side)))
     last, _ = lax.scan(step, start, tiles)
     counts = histogram.add(*last).sum(axis=0, dtype=jnp.uint32)
-    return PairHistogram(counts[: CELLS * grid.size].reshape(CELLS, -1), exponent, ranks[-1])
+    cells = counts[: CELLS * grid.size].reshape(CELLS, -1)
+    return PairHistogram(cells, exponent, ranks[-1], jnp.asarray(theiler), metric)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import chex
@@ -47,12 +48,8 @@ def _by_differences(left: Block, right: Block, metric: str) -> Float[Array, "l r
     return functools.reduce(jnp.add, (gaps(p[:, None], q, metric) ** 2 for p, q in columns))
 
 
-def _slots(squares: Array, earlier: Array, later: Array, grid: Grid) -> Int[Array, "..."]:
-    return cell_of(0, later) * grid.size + earlier * grid.size + grid.bins(squares)
-
-
 def _measure_close_pairs(
-    slots: Int[Array, "l r"], left: Block, right: Block, metric: str, grid: Grid
+    slots: Int[Array, "l r"], left: Block, right: Block, metric: str, slot_of: Callable[..., Array]
 ) -> Int[Array, "l r"]:
     """Fills in the slots marked TOO_CLOSE from differences, a chunk of pairs at a time."""
     chunk = max(WORD, slots.size >> 15)
@@ -70,29 +67,35 @@ def _measure_close_pairs(
         which = (from_bit_up >= (ends[word] - ranks)[:, None]).sum(1, jnp.int32) - 1
         i, j = jnp.divmod(which * len(words) + word, slots.shape[1])
         squares = jnp.square(gaps(left.points[i], right.points[j], metric)).sum(axis=1)
-        return slots.at[i, j].set(_slots(squares, left.stretches[i], right.stretches[j], grid))
+        return slots.at[i, j].set(slot_of(squares, left.stretches[i], right.stretches[j]))
 
     return lax.fori_loop(jnp.int32(0), -(-ends[-1] // chunk), measure, slots)
 
 
 @functools.partial(jax.jit, static_argnames=("metric", "grid"))
 def tile_slots(
-    left: Block, right: Block, theiler: Any, metric: str, grid: Grid
+    left: Block, right: Block, theiler: Any, metric: str, grid: Grid, offset: Any = 0.0
 ) -> Int[Array, "l r"]:
     """Each pair's slot in the histogram: `cell_of(its stretches) * grid.size + its bin`.
 
     A pair goes NOWHERE unless its right row comes more than `theiler` steps after its left one.
+    `offset` is taken from each squared chord first, which makes the bins just above it finer.
     """
     chex.assert_trees_all_equal_shapes_and_dtypes(left, right)
     chex.assert_is_divisible(len(left.points), WORD)
     earlier = jnp.where(left.positions < 0, NOWHERE, left.positions)
     wanted = right.positions - earlier[:, None] > theiler
     stretches = left.stretches[:, None], right.stretches
+
+    def slot_of(squares: Array, earlier: Array, later: Array) -> Array:
+        bins = grid.bins(jnp.where(squares > offset, squares - offset, 0))
+        return cell_of(0, later) * grid.size + earlier * grid.size + bins
+
     if left.operands is None:
         squares = _by_differences(left, right, metric)
-        return jnp.where(wanted, _slots(squares, *stretches, grid), NOWHERE)
+        return jnp.where(wanted, slot_of(squares, *stretches), NOWHERE)
     squares, trusted = _by_product(left, right)
     equal = left.labels[:, None] == right.labels
-    slots = _slots(jnp.where(equal, 0, squares), *stretches, grid)
+    slots = slot_of(jnp.where(equal, 0, squares), *stretches)
     slots = jnp.where(wanted, jnp.where(trusted | equal, slots, TOO_CLOSE), NOWHERE)
-    return _measure_close_pairs(slots, left, right, metric, grid)
+    return _measure_close_pairs(slots, left, right, metric, slot_of)

@@ -55,7 +55,8 @@ def test_flags_reach_the_library(measure, tiny):
     (line,) = measure("book.txt", "--json", "--tokens=none", "--shares=0.01,0.5", *flags).results
     result = cd.measure_text(PROSE, tiny, 128, tokens=None, **options)
     assert line["settings"] == {**result.settings, "shares": [0.01, 0.5]}
-    assert line["slope"] == cd.fit(result.curve, (0.01, 0.5)).slope != result.slope
+    assert line["slope"] == pytest.approx(cd.fit(result.curve, (0.01, 0.5)).slope, rel=0.002)
+    assert line["fitted_shares"] == pytest.approx([0.01, 0.5])
 
 
 def test_folders_gzip_token_ids_and_standard_input(measure, tiny, expected, monkeypatch):

@@ -105,6 +105,10 @@ def test_a_curve_on_the_users_radii(square):
     assert wide.slope == pytest.approx(cd.fit(square).slope, abs=0.01) and not wide.notes
     narrow = cd.fit(curve_of(uniform(3000, 2), radii=np.geomspace(0.02, 0.1, 10)))
     assert narrow.fitted_radii == pytest.approx((0.02, 0.1)) and "cover only" in narrow.notes[0]
+    assert math.isnan(narrow.full_slope)
+    assert "cover only" in cd.fit(narrow.curve, between=(0.001, 0.1)).notes[0]
+    with pytest.raises(ValueError, match="too far apart"):
+        cd.fit(curve_of(uniform(3000, 2), radii=[0.004, 0.3]))
 
 
 def test_a_results_own_curve_fits_the_same():
@@ -112,6 +116,9 @@ def test_a_results_own_curve_fits_the_same():
     again = cd.fit(result.curve)
     assert (again.slope, again.full_slope) == (result.slope, result.full_slope)
     assert again.interval == pytest.approx(result.interval)
+    other = cd.fit(result.curve, shares=(0.01, 0.5))
+    assert other.source == result.source
+    assert other.settings == {**result.settings, "shares": [0.01, 0.5]}
 
 
 def test_too_few_points_are_told_how_many_are_needed():
@@ -119,6 +126,8 @@ def test_too_few_points_are_told_how_many_are_needed():
         with pytest.raises(ValueError, match="142"):
             cd.fit(curve_of(uniform(count, 2)))
     assert math.isfinite(cd.fit(curve_of(uniform(142, 2))).slope)
+    with pytest.raises(ValueError, match=r"442 distinct points.*lower theiler"):
+        cd.fit(curve_of(uniform(400, 2), theiler=300))
     with pytest.raises(ValueError, match="duplicates"):
         cd.fit(curve_of(np.ones((500, 2))))
 

@@ -1,4 +1,3 @@
-import jax
 import numpy as np
 import pytest
 from hypothesis import given
@@ -76,10 +75,9 @@ def test_a_shorter_text_gives_the_first_rows_of_a_longer_one(tiny):
         )
 
 
-def test_other_lengths_compile_nothing(tiny, caplog):
-    with jax.log_compiles():
-        cd.measure_text(IDS[:200], tiny, context=140)
-        assert "Compiling" in caplog.text
-        caplog.clear()
-        cd.measure_text(np.random.default_rng(1).integers(2500, size=3000), tiny, 140, skip=17)
-    assert "Compiling" not in caplog.text
+def test_other_lengths_compile_nothing(tiny, compilations):
+    cd.measure_text(IDS[:200], tiny, context=140)
+    assert compilations
+    compilations.clear()
+    cd.measure_text(np.random.default_rng(1).integers(2500, size=3000), tiny, 140, skip=17)
+    assert not compilations

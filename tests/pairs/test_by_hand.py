@@ -67,7 +67,7 @@ def test_a_huge_constant_column_does_not_overflow():
 def test_every_bin_holds_what_lies_between_its_edges(dtype):
     grid = Grid.for_dtype(dtype)
     bins = np.arange(32, grid.size - 1)  # Those below hold only subnormal numbers.
-    edges = np.float32(grid.upper_chords(bins) ** 2)
+    edges = np.float32(grid.upper_edges(bins))
     assert np.array_equal(grid.bins(jnp.array(edges)), bins + 1)
     assert np.array_equal(grid.bins(jnp.array(np.nextafter(edges, np.float32(0)))), bins)
 
@@ -77,11 +77,10 @@ def test_x64_is_left_as_it_was():
     assert not jax.config.jax_enable_x64
 
 
-def test_other_lengths_compile_nothing(caplog):
+def test_other_lengths_compile_nothing(compilations):
     rows = rows_like_a_model(2500, 24)
-    with jax.log_compiles():
-        cd.correlation_integral(rows[:300])
-        assert "Compiling" in caplog.text
-        caplog.clear()
-        cd.correlation_integral(rows, theiler=3)
-    assert "Compiling" not in caplog.text
+    cd.correlation_integral(rows[:300])
+    assert compilations
+    compilations.clear()
+    cd.correlation_integral(rows, theiler=3)
+    assert not compilations

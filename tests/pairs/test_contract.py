@@ -125,6 +125,24 @@ def test_the_binned_slope_is_that_of_the_sorted_distances(words):
     assert slope == pytest.approx(slope_from_sorted(sorted_distances(rows)), rel=0.002, abs=0.01)
 
 
+@pytest.mark.parametrize("name", ["simplex", "simplex with repeats", "wide noise"])
+def test_the_slope_of_distances_within_half_a_percent(name):
+    random = np.random.default_rng(3)
+    if name == "wide noise":
+        noise = random.random((150, 50_257))
+        points, metric = noise / noise.sum(axis=1, keepdims=True), "fisher-rao"
+    else:
+        points, metric = np.eye(1000) + 0.001 * random.normal(size=(1000, 1000)), "euclidean"
+    if name == "simplex with repeats":
+        points[:20] = points[20:40] * np.linspace(1, 0.5, 20)[:, None].round(1)
+    points = np.float32(points)
+    curve = cd.correlation_integral(points, metric)
+    assert_within_contract(curve, points, metric)
+    assert np.all(np.diff(curve.radii) > 0) and np.all(np.diff(curve.cell_counts) >= 0)
+    exact = slope_from_sorted(sorted_distances(points, metric))
+    assert cd.fit(curve).slope == pytest.approx(exact, rel=0.002)
+
+
 def test_the_same_call_gives_the_same_result():
     rows = rows_like_a_model(4000, 1000)
     first, second = cd.measure(rows), cd.measure(rows)

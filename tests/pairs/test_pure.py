@@ -19,7 +19,7 @@ def test_under_jit_with_masked_rows(columns, metric):
     positions = np.where(kept, np.arange(150), -1)
     count = jax.jit(functools.partial(cd.pair_histogram, metric=metric, tile=64))
     histogram = count(np.where(kept[:, None], rows, np.nan), positions, theiler=3)
-    curve = histogram.curve(metric)
+    curve = histogram.curve()
     assert curve.points == kept.sum()
     assert_within_contract(curve, rows[kept], metric, 3, positions[kept])
 
@@ -33,8 +33,10 @@ def test_under_vmap():
 
 def test_float64_is_kept_under_x64():
     points = 1e6 + 1e-4 * np.random.default_rng(0).random((100, 2))
+    with pytest.raises(ValueError, match="x64"):
+        cd.pair_histogram(points, metric="euclidean")
     with jax.enable_x64(True):
-        curve = cd.pair_histogram(jnp.asarray(points), metric="euclidean").curve("euclidean")
+        curve = cd.pair_histogram(jnp.asarray(points), metric="euclidean").curve()
     assert_within_contract(curve, points, "euclidean")
 
 
