@@ -14,7 +14,7 @@ from tests.truth import assert_within_contract
 
 
 def rows():
-    made = rows_like_a_model(7000, 600)
+    made = rows_like_a_model(8000, 600)
     made[::50] = made[0]
     return made
 
