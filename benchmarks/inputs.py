@@ -1,8 +1,6 @@
 """What the races run on."""
 
 import hashlib
-import os
-from pathlib import Path
 from pydoc_data.topics import topics
 
 import numpy as np
@@ -27,8 +25,7 @@ def prose(book: str | None) -> str:
 def real_rows(count: int, book: str | None) -> np.ndarray:
     """GPT-2's selected rows. They are kept on disk, since they take longer than any race."""
     text = prose(book)
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    path = Path(home, "corrdim-jax", f"rows-{hashlib.sha256(text.encode()).hexdigest()[:16]}.npy")
+    path = files.cache_folder() / f"rows-{hashlib.sha256(text.encode()).hexdigest()[:16]}.npy"
     if not path.exists() or len(np.load(path, mmap_mode="r")) < count:
         model, parts, skip = cd.load_model(DEFAULT_MODEL), [], 0
         ids = model.encode(text)

@@ -46,7 +46,7 @@ def bare_product(points: np.ndarray, metric: str, radii: np.ndarray) -> None:
     from corrdim_jax import streams
     from corrdim_jax.pairs.strategy import tile_side
 
-    side = tile_side(points.shape[1], streams.local_devices()[0].platform)
+    side = tile_side(points.shape[1], streams.platform())
     rows = np.arange(len(points) + -len(points) % side).reshape(-1, side)
     tiles = [(i, j) for j in range(len(rows)) for i in range(j + 1)]
     devices = streams.stream_devices(len(tiles))

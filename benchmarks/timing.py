@@ -1,7 +1,6 @@
 """Timing in a fresh process, so that compile time and peak memory belong to one contender."""
 
 import multiprocessing
-import os
 import platform
 import resource
 import sys
@@ -69,6 +68,7 @@ def hardware() -> dict[str, Any]:
     import jax
 
     from corrdim_jax.results import current_versions
+    from corrdim_jax.streams import usable_cores
 
     processor = platform.processor()
     if sys.platform == "linux":
@@ -78,7 +78,7 @@ def hardware() -> dict[str, Any]:
         processor = " ".join([facts.get("model name", processor), *units])
     return {
         "processor": processor,
-        "cores": len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count(),
+        "cores": usable_cores(),
         "memory_gb": round(psutil.virtual_memory().total / 1e9),
         "platform": jax.default_backend(),
         "devices": [device.device_kind for device in jax.local_devices()],

@@ -28,6 +28,11 @@ def reading(path: PathLike) -> Iterator[None]:
         raise InputError(f"{path} is cut off or damaged ({error}). Copy it again.") from error
 
 
+def cache_folder() -> Path:
+    """Where this package keeps what it can make again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "corrdim-jax")
+
+
 def first_bytes(path: PathLike) -> bytes:
     """Enough of a regular file to tell its format. Nothing for a pipe, which reading would eat."""
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):

@@ -22,8 +22,12 @@ def local_devices() -> list[Any]:
     return [chosen] if isinstance(chosen, jax.Device) else jax.local_devices(backend=chosen)
 
 
-def on_cpu() -> bool:
-    return local_devices()[0].platform == "cpu"
+def platform() -> str:
+    return local_devices()[0].platform
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def stream_devices(most: int) -> list[Any]:
@@ -31,8 +35,10 @@ def stream_devices(most: int) -> list[Any]:
     devices = local_devices()
     # XLA runs scatters and small fusions on one CPU thread, so each core gets a stream. On an
     # accelerator, a second stream keeps it busy while the first waits for its result.
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    streams = max(len(devices), min(cores, MOST_CPU_STREAMS)) if on_cpu() else 2 * len(devices)
+    if platform() == "cpu":
+        streams = max(len(devices), min(usable_cores(), MOST_CPU_STREAMS))
+    else:
+        streams = 2 * len(devices)
     return [devices[i % len(devices)] for i in range(max(1, min(streams, most)))]
 
 

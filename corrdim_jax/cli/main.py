@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from absl import flags
@@ -87,8 +86,7 @@ def _interrupt(*_: object) -> NoReturn:
 
 def _cache_compilations() -> None:
     """Keeps compiled kernels between commands. JAX's own variables, if they are set, decide."""
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = Path(home, "corrdim-jax", "kernels")
+    folder = files.cache_folder() / "kernels"
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         try:
             files.check_writable(folder / "probe")

@@ -1,7 +1,6 @@
 """`corrdim-jax measure`: texts, FASTA, token ids and stored trajectories."""
 
 import dataclasses
-import functools
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -82,11 +81,16 @@ def run(values: Any, arguments: Sequence[str]) -> int:
     batch = Batch(values, arguments)
     if values.trajectory:
         _check_trajectory_target(values.trajectory, batch, values)
-    jobs = {file: _stored_job for file in batch.files if is_trajectory(file)}
-    model_job: Any = None
-    if any(file not in jobs for file in batch.files):
-        windows = {name: values[name].value for name in MODEL_FLAGS}
-        model = open_model(windows.pop("model"), windows.pop("dtype"))
-        reading = Reading.checked(model, buckets=values.buckets, **windows)
-        model_job = functools.partial(_model_job, reading=reading, steps=steps)
-    return batch.run(lambda file: jobs.get(file, model_job)(file, batch, values))
+    stored = {file for file in batch.files if is_trajectory(file)}
+    if stored.issuperset(batch.files):  # No model is needed.
+        return batch.run(lambda file: _stored_job(file, batch, values))
+    windows = {name: values[name].value for name in MODEL_FLAGS}
+    model = open_model(windows.pop("model"), windows.pop("dtype"))
+    reading = Reading.checked(model, buckets=values.buckets, **windows)
+
+    def job_for(file: str) -> Job:
+        if file in stored:
+            return _stored_job(file, batch, values)
+        return _model_job(file, batch, values, reading, steps)
+
+    return batch.run(job_for)

@@ -56,7 +56,7 @@ def run_windows(reading: Reading, ids: np.ndarray, progress: bool) -> Rows:
         reading.stride,
         reading.columns,
     )
-    tokens = CPU_TOKENS_PER_BATCH if streams.on_cpu() else ACCELERATOR_TOKENS_PER_BATCH
+    tokens = CPU_TOKENS_PER_BATCH if streams.platform() == "cpu" else ACCELERATOR_TOKENS_PER_BATCH
     windows = max(1, min(tokens // context, MOST_BATCH_VALUES // (stride * buckets)))
     batches = plan(reading.skip, len(ids), context, stride, windows)
     begin = max(reading.skip, 1)

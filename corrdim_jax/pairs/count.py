@@ -41,7 +41,7 @@ def count(
     progress: bool = False,
 ) -> Curve:
     """The curve of checked float32 or float64 points, which lie at rising `positions`."""
-    platform = streams.local_devices()[0].platform
+    platform = streams.platform()
     histogram = choose_backend(backend, platform)
     if distributed:
         _check_hosts_agree(points, positions, metric, theiler, tile)

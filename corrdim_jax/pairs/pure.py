@@ -76,7 +76,7 @@ def pair_histogram(
             f"The pairs of {rows:,} rows overflow 32 bits; pair_histogram takes {MOST_POINTS:,}. "
             "Use correlation_integral, which counts in 64 bits."
         )
-    histogram = choose_backend(backend, streams.local_devices()[0].platform)
+    histogram = choose_backend(backend, streams.platform())
     positions = jnp.arange(rows) if positions is None else positions
     chex.assert_shape(positions, (rows,))
     side = min(tile, rows + -rows % WORD)
