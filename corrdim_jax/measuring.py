@@ -2,26 +2,20 @@
 
 import dataclasses
 import math
-import numbers
 from typing import Any
 
 import numpy as np
 
 from corrdim_jax import files, limits
-from corrdim_jax.errors import InputError, one_of, whole_number
+from corrdim_jax.errors import InputError
 from corrdim_jax.estimate.fit import checked_range, estimate
-from corrdim_jax.estimate.levels import points_needed
-from corrdim_jax.geometry import selected, to_buckets
 from corrdim_jax.inputs import points as inputs
-from corrdim_jax.pairs.backends import choose_backend
 from corrdim_jax.pairs.count import count
 from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.results import Measurement, current_versions, load_result
-from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_ETA, DEFAULT_SHARES, FISHER_RAO, METRICS
+from corrdim_jax.selection import MODEL_NOISE, checked_settings, choose_points
+from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_ETA, DEFAULT_SHARES, FISHER_RAO
 from corrdim_jax.trajectories import Trajectory, is_trajectory, load_trajectory
-
-# A model's rows for one context differ by rounding, by less than this Fisher-Rao distance.
-MODEL_NOISE = 1e-4
 
 
 def correlation_integral(
@@ -133,55 +127,25 @@ def count_rows(
     **options: Any,
 ) -> Curve:
     """All of `measure` but the fit. `options` go to the count."""
-    settings = checked_settings(eta, buckets, metric, theiler, options.get("backend"))
-    eta, buckets, theiler = settings["eta"], settings["buckets"], settings["theiler"]
-    if isinstance(probs, Trajectory):
-        settings["buckets"], notes = _buckets_for(probs, buckets)
-        chosen = selected(probs.top_probability, eta)
-        limits.require_memory(int(chosen.sum()) * probs.probs[0].nbytes, "The selected rows")
-        points = to_buckets(probs.probs[chosen], settings["buckets"])
-        positions, notes = probs.positions[chosen], probs.notes + notes
-        source = {**probs.source, "rows": len(probs), "rows_made_with": probs.versions}
-        settings = {**probs.settings, **settings}
-    else:
-        free = metric != FISHER_RAO and eta is None
-        points, positions, rows, sha256 = inputs.select_rows(
-            inputs.blocks_of(probs), eta=eta, buckets=buckets, logits=logits, free=free
-        )
-        source, notes = {"sha256": sha256, "rows": rows}, []
-        settings["logits"] = bool(logits)
-    require_points(len(points), source["rows"], eta, theiler)
+    chosen = choose_points(probs, eta, buckets, metric, theiler, logits, options.get("backend"))
 
     def count_by(metric: str) -> Curve:
-        return count(points, positions, metric, theiler, **options)
+        return count(chosen.points, chosen.positions, metric, chosen.settings["theiler"], **options)
 
-    curve = count_by(metric)
+    curve = count_by(chosen.geometry)
     # No Euclidean distance exceeds the Fisher-Rao one, so most curves need no second count.
-    if isinstance(probs, Trajectory) and curve.radii[0] < MODEL_NOISE:
+    if chosen.from_model and curve.radii[0] < MODEL_NOISE:
         by_fisher_rao = curve if metric == FISHER_RAO else count_by(FISHER_RAO)
         duplicates = by_fisher_rao.at(np.array([MODEL_NOISE])).cell_counts[:, 0]
         curve = dataclasses.replace(curve, cell_duplicates=duplicates)
-    return dataclasses.replace(curve, settings=settings, source=source, notes=notes)
+    return dataclasses.replace(
+        curve, settings=chosen.settings, source=chosen.source, notes=chosen.notes
+    )
 
 
 def load(path: files.PathLike) -> Measurement | Trajectory:
     """Opens a saved result or a saved trajectory. Nothing is unpickled."""
     return load_trajectory(path) if is_trajectory(path) else load_result(path)
-
-
-def checked_settings(
-    eta: Any, buckets: Any, metric: Any, theiler: Any, backend: Any
-) -> dict[str, Any]:
-    """The settings of a count, as plain values. The back end changes no number, so is left out."""
-    if eta is not None and not (isinstance(eta, numbers.Real) and 0 < float(eta) <= 1):
-        raise InputError(f"eta={eta!r} is out of range. Give more than 0 and at most 1, or none.")
-    choose_backend(backend, "cpu")
-    return {
-        "eta": None if eta is None else float(eta),
-        "buckets": limits.checked_buckets(buckets),
-        "metric": one_of("metric", metric, METRICS),
-        "theiler": whole_number("theiler", theiler, 0, limits.MOST_POSITION),
-    }
 
 
 def checked_fit_settings(shares: Any, between: Any, plateau: Any) -> dict[str, Any]:
@@ -193,22 +157,6 @@ def checked_fit_settings(shares: Any, between: Any, plateau: Any) -> dict[str, A
         # JSON has no infinity.
         between = [min(end, 1e300) for end in checked_range("between", between, math.inf)]
     return {"shares": [low, high], "between": between, "plateau": bool(plateau)}
-
-
-def require_points(kept: int, rows: int, eta: float | None, theiler: int = 0) -> None:
-    """Refuses a sequence that is too short to fit, before it is counted."""
-    needed = points_needed(theiler=theiler)
-    if rows < needed:
-        window = f" with theiler={theiler}" if theiler else ""
-        raise InputError(
-            f"There are only {rows:,} points, and a fit needs {needed:,}{window}. Give a longer "
-            f"sequence{', or lower theiler' if theiler else ''}."
-        )
-    if kept < points_needed():
-        raise InputError(
-            f"Only {kept:,} of {rows:,} positions have a largest probability below eta={eta}, and "
-            f"a fit needs {points_needed():,}. Give a longer sequence, or raise eta."
-        )
 
 
 def _checked_radii(radii: Any) -> np.ndarray:
@@ -224,16 +172,3 @@ def _checked_radii(radii: Any) -> np.ndarray:
             "distances."
         ) from error
     return array
-
-
-def _buckets_for(trajectory: Trajectory, buckets: int | None) -> tuple[int | None, list[str]]:
-    """The buckets to measure a trajectory with, and a note if they are not those asked for."""
-    held = trajectory.probs.shape[1]
-    if held == trajectory.vocabulary or (buckets and held % buckets == 0):
-        return buckets, []
-    if buckets == DEFAULT_BUCKETS:
-        return held, [f"The trajectory was made with {held:,} buckets, so those were measured."]
-    raise InputError(
-        f"buckets={buckets} cannot be had from a trajectory of {held:,} buckets. Give a divisor "
-        f"of {held:,}, or make the trajectory again with buckets={buckets}."
-    )

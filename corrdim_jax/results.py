@@ -21,6 +21,7 @@ FORMAT = "corrdim-jax result"
 FORMAT_VERSION = 1
 _PACKAGES = ("jax", "jaxlib", "flax", "numpy", "transformers", "tokenizers")
 _NUMBERS = ("dimension", "slope", "r2", "full_slope", "full_r2")
+_OF_THE_ROWS = ("mean_loss", "mean_entropy", "kept_share")
 _RANGES = ("interval", "fitted_radii", "fitted_shares")
 _PLAIN = ("reason", "notes", "settings", "source", "versions")
 
@@ -45,6 +46,21 @@ class Measurement(Estimate):
     source: dict[str, Any]
     versions: dict[str, str]
 
+    @property
+    def mean_loss(self) -> float:
+        """The model's mean surprisal in bits, over all rows. NaN for rows made elsewhere."""
+        return _number(self.source.get("mean_loss"))
+
+    @property
+    def mean_entropy(self) -> float:
+        """The mean entropy in bits of all rows, before selection. NaN for plain points."""
+        return _number(self.source.get("mean_entropy"))
+
+    @property
+    def kept_share(self) -> float:
+        """The share of the rows that selection kept."""
+        return self.points / self.source.get("rows", self.points)
+
     def __repr__(self) -> str:
         low, high = self.interval
         return (
@@ -64,12 +80,17 @@ class Measurement(Estimate):
             f"  {self.points:,} points, {self.curve.pairs:,} pairs, "
             f"{self.curve.duplicates:,} duplicates",
         ]
+        if math.isfinite(self.mean_loss):
+            lines.append(
+                f"  {self.kept_share:.1%} of the rows kept; over all of them, a mean loss of "
+                f"{self.mean_loss:.3f} bits and a mean entropy of {self.mean_entropy:.3f} bits"
+            )
         return "\n".join(lines + [f"  note: {note}" for note in self.notes])
 
     def summary(self) -> dict[str, Any]:
         """Everything but the curve, as plain JSON values. NaN becomes None."""
         return {
-            **{name: _finite(getattr(self, name)) for name in _NUMBERS},
+            **{name: _finite(getattr(self, name)) for name in _NUMBERS + _OF_THE_ROWS},
             **{name: [_finite(end) for end in getattr(self, name)] for name in _RANGES},
             "points": self.points,
             "pairs": self.curve.pairs,
@@ -93,7 +114,7 @@ class Measurement(Estimate):
 
     def plot(self, ax: Any = None) -> Any:
         """Draws the curve, the fitted range and the local slopes. Returns the curve's axes."""
-        from corrdim_jax.plots import plot_curves
+        from corrdim_jax.plots.curves import plot_curves
 
         return plot_curves([self], ax=ax)
 

@@ -10,5 +10,6 @@ LEAST_PAIRS = 100  # No fit reaches below this many pairs.
 
 FISHER_RAO = "fisher-rao"
 EUCLIDEAN = "euclidean"
-METRICS = (FISHER_RAO, EUCLIDEAN)
+LOG_PROBABILITY = "log-probability"
+METRICS = {FISHER_RAO: "Fisher-Rao", EUCLIDEAN: "Euclidean", LOG_PROBABILITY: "Log-probability"}
 DTYPES = ("float32", "bfloat16", "float16")

@@ -6,10 +6,11 @@ import numpy as np
 
 from corrdim_jax import limits
 from corrdim_jax.inputs.text import Text
-from corrdim_jax.measuring import checked_settings, measure, require_points
+from corrdim_jax.measuring import measure
 from corrdim_jax.models.reading import Reading, input_hash, open_model
 from corrdim_jax.models.windows import run_windows
 from corrdim_jax.results import Measurement, current_versions
+from corrdim_jax.selection import checked_settings, require_points
 from corrdim_jax.settings import (
     DEFAULT_BUCKETS,
     DEFAULT_CONTEXT,

@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import corrdim_jax as cd
-from corrdim_jax.plots import plot_curves
+from corrdim_jax.plots.curves import plot_curves
 
 
 @pytest.fixture(scope="module")

@@ -11,9 +11,10 @@ from corrdim_jax import files
 from corrdim_jax.cli.reports import Report, tell
 from corrdim_jax.errors import InputError
 from corrdim_jax.inputs.encodings import STANDARD_INPUT, checked_encoding
-from corrdim_jax.measuring import checked_fit_settings, checked_settings, fit
+from corrdim_jax.measuring import checked_fit_settings, fit
 from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.results import is_result, load_result
+from corrdim_jax.selection import checked_settings
 from corrdim_jax.settings import DEFAULT_SHARES
 from corrdim_jax.store import Store
 

@@ -10,7 +10,10 @@ from typing import NamedTuple, NoReturn
 from absl import flags
 
 from corrdim_jax import __version__, files
-from corrdim_jax.cli import flags as our_flags
+from corrdim_jax.cli.flags import describe
+from corrdim_jax.cli.flags.compare import compare_flags
+from corrdim_jax.cli.flags.grammar import grammar_flags
+from corrdim_jax.cli.flags.measuring import demo_flags, measure_flags, points_flags
 from corrdim_jax.errors import InputError, one_of
 
 MISTAKE = 2
@@ -27,18 +30,20 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "measure": Command(
-        our_flags.measure_flags,
+        measure_flags,
         "FILE...",
         "Measure texts, FASTA, token ids or trajectories. Takes folders, and - for standard input.",
     ),
     "points": Command(
-        our_flags.points_flags,
+        points_flags,
         "FILE...",
         "Measure rows made elsewhere, in .npy, .npz, .safetensors or CSV.",
     ),
-    "demo": Command(
-        our_flags.demo_flags, "", "Measure a short text, and the same with its words shuffled."
+    "compare": Command(
+        compare_flags, "GROUP GROUP", "Compare the dimensions of two groups of stored results."
     ),
+    "grammar": Command(grammar_flags, "", "Sample and measure the Random Language Model."),
+    "demo": Command(demo_flags, "", "Measure a short text, and the same with its words shuffled."),
 }
 HELP = {"-h", "-help", "--help", "--helpshort", "--helpfull"}
 
@@ -57,7 +62,7 @@ def _dispatch(argv: Sequence[str]) -> int:
     command.define_flags(values)
     usage = f"corrdim-jax {name} {command.arguments}".strip()
     if HELP & set(argv):
-        print(f"usage: {usage}\n\n{command.summary}\n\n{our_flags.describe(values)}")
+        print(f"usage: {usage}\n\n{command.summary}\n\n{describe(values)}")
         return 0
     try:
         arguments = values(list(argv))[1:]

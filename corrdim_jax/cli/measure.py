@@ -7,7 +7,7 @@ from typing import Any
 
 from corrdim_jax import files
 from corrdim_jax.cli.batch import Batch, Job
-from corrdim_jax.cli.flags import MODEL_FLAGS
+from corrdim_jax.cli.flags.measuring import MODEL_FLAGS
 from corrdim_jax.errors import InputError
 from corrdim_jax.inputs.array_files import NPY, array_format, read_token_ids
 from corrdim_jax.inputs.cleaning import checked_steps

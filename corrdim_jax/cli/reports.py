@@ -2,10 +2,8 @@
 
 import json
 import sys
-import warnings
 from typing import Any
 
-from corrdim_jax import files
 from corrdim_jax.results import Measurement
 
 
@@ -21,10 +19,9 @@ class Report:
         self._results: list[Measurement] = []
         self._labels: list[str] = []
         if self._plot:
-            from corrdim_jax.plots import image_format
+            from corrdim_jax.plots.figures import check_target
 
-            image_format(self._plot)
-            files.check_writable(self._plot)
+            check_target(self._plot)
 
     def add(self, label: str, result: Measurement) -> None:
         line = json.dumps({"file": label, **result.summary()})
@@ -35,9 +32,8 @@ class Report:
 
     def finish(self) -> None:
         if self._results:
-            from corrdim_jax.plots import save_plot
+            from corrdim_jax.plots import curves, figures
 
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Glyph .* missing from")
-                save_plot(self._results, self._labels, self._plot)
+            with figures.saved_figure(self._plot, curves.SIZE) as figure:
+                curves.plot_curves(self._results, self._labels, figure.subplots())
             tell(f"saved the plot as {self._plot}")

@@ -1,31 +1,11 @@
-"""The commands' flags, which have the names of the library's arguments."""
-
-from collections.abc import Callable
-from typing import Any
+"""The flags of `measure`, `points` and `demo`."""
 
 from absl import flags
 
 from corrdim_jax import settings
+from corrdim_jax.cli.flags import define_number
 
 MODEL_FLAGS = ("model", "dtype", "context", "stride", "skip", "tokens", "bos")
-
-
-class _OrNone(flags.ArgumentParser):
-    """A number, or the word "none"."""
-
-    def __init__(self, number: Callable[[str], Any]) -> None:
-        self._number = number
-
-    def parse(self, argument: Any) -> Any:
-        try:
-            return None if str(argument).lower() == "none" else self._number(argument)
-        except ValueError:
-            kind = "a whole number" if self._number is int else "a number"
-            raise ValueError(f"give {kind}, or none") from None
-
-
-def _number(values: flags.FlagValues, name: str, kind: Any, default: Any, help: str) -> None:
-    flags.DEFINE(_OrNone(kind), name, default, help, values, flags.ArgumentSerializer())
 
 
 def _model(values: flags.FlagValues) -> None:
@@ -46,11 +26,13 @@ def _measurement(values: flags.FlagValues) -> None:
     flags.DEFINE_string("output", None, output, values)
     flags.DEFINE_string("encoding", None, "Overrule the encoding that is detected.", values)
     eta = "Keep rows whose largest probability is below this; none keeps all."
-    _number(values, "eta", float, settings.DEFAULT_ETA, eta)
+    define_number(values, "eta", float, settings.DEFAULT_ETA, eta)
     buckets = "Sum probabilities by index modulo this; none keeps whole rows."
-    _number(values, "buckets", int, settings.DEFAULT_BUCKETS, buckets)
-    flags.DEFINE_enum("metric", settings.FISHER_RAO, settings.METRICS, "The distance.", values)
-    _number(values, "theiler", int, 0, "Count only pairs more than this many steps apart.")
+    define_number(values, "buckets", int, settings.DEFAULT_BUCKETS, buckets)
+    flags.DEFINE_enum(
+        "metric", settings.FISHER_RAO, list(settings.METRICS), "The distance.", values
+    )
+    define_number(values, "theiler", int, 0, "Count only pairs more than this many steps apart.")
     flags.DEFINE_list("shares", None, "LOW,HIGH: the range of C to fit (1e-4,0.1).", values)
     flags.DEFINE_list("between", None, "LOW,HIGH: a range of radii to fit instead.", values)
     flags.DEFINE_bool("plateau", False, "Fit the longest straight run in the range.", values)
@@ -61,12 +43,14 @@ def _measurement(values: flags.FlagValues) -> None:
 def measure_flags(values: flags.FlagValues) -> None:
     _measurement(values)
     _model(values)
-    _number(values, "context", int, settings.DEFAULT_CONTEXT, "The most tokens that a row sees.")
+    define_number(
+        values, "context", int, settings.DEFAULT_CONTEXT, "The most tokens that a row sees."
+    )
     stride = "Rows from each window: by default half the context, or 1 below a context of 128."
-    _number(values, "stride", int, None, stride)
-    _number(values, "skip", int, 0, "Tokens to pass over. They still serve as context.")
+    define_number(values, "stride", int, None, stride)
+    define_number(values, "skip", int, 0, "Tokens to pass over. They still serve as context.")
     tokens = "The most positions to measure; none measures all."
-    _number(values, "tokens", int, settings.DEFAULT_TOKENS, tokens)
+    define_number(values, "tokens", int, settings.DEFAULT_TOKENS, tokens)
     flags.DEFINE_bool("bos", False, "Put the model's start token before each window.", values)
     flags.DEFINE_list("clean", [], "Any of the steps gutenberg, aozora, spaces and unwrap.", values)
     trajectory = (
@@ -85,16 +69,3 @@ def points_flags(values: flags.FlagValues) -> None:
 def demo_flags(values: flags.FlagValues) -> None:
     _reports(values, plot="corrdim-demo.png")
     _model(values)
-
-
-def describe(values: flags.FlagValues) -> str:
-    """A line for each flag, with its default."""
-    lines = []
-    for name in values:
-        flag = values[name]
-        usage = f"--no{name}" if flag.default is True else f"--{name}"
-        if not flag.boolean:
-            usage += f"={flag.default if flag.default not in (None, []) else '...'}"
-        help_text = f"Do not {flag.help.lower()}" if flag.default is True else flag.help
-        lines.append(f"  {usage}\n      {help_text}")
-    return "\n".join(lines)

@@ -1,20 +1,16 @@
 """The picture of a result: the curve on log axes, the fitted range, and the local slopes."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import ticker
-from matplotlib.backend_bases import FigureCanvasBase
-from matplotlib.figure import Figure
 from mpl_toolkits.axes_grid1 import make_axes_locatable
 
-from corrdim_jax import files
-from corrdim_jax.errors import InputError
 from corrdim_jax.estimate.fit import Estimate
 from corrdim_jax.estimate.levels import LEVELS, read_radii
-from corrdim_jax.settings import FISHER_RAO, LEAST_PAIRS
+from corrdim_jax.plots.figures import axes_or_new, keep_as_text
+from corrdim_jax.settings import LEAST_PAIRS, METRICS
 
 SIZE = (6.4, 6.4)
 SLOPE_SPAN = 2.0  # A local slope is taken over this ratio of C.
@@ -23,10 +19,7 @@ DASHES = ("-", "-.", ":")
 
 def plot_curves(results: Sequence[Estimate], labels: Sequence[str] = (), ax: Any = None) -> Any:
     """Draws results on `ax`, or on a new figure, with their local slopes in a panel beneath."""
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.subplots(figsize=SIZE)[1]
+    ax = axes_or_new(ax, SIZE)
     below = make_axes_locatable(ax).append_axes("bottom", "45%", pad=0.12, sharex=ax)
     handles, entries, steepest = [], [], 0.0
     for i, result in enumerate(results):
@@ -36,12 +29,11 @@ def plot_curves(results: Sequence[Estimate], labels: Sequence[str] = (), ax: Any
         entries.append((f"{labels[i]}: " if labels else "") + _headline(result))
 
     legend = ax.legend(handles, entries, loc="best", fontsize="small", framealpha=0.8)
-    for text in legend.get_texts():
-        text.set(parse_math=False, usetex=False)  # A file name may hold dollar signs.
+    keep_as_text(legend.get_texts())
     ax.set(xscale="log", yscale="log", ylabel="C(ε), share of distinct pairs")
     ax.set_title("Thick: the fitted range. Dashed: the fitted line.", fontsize="small", loc="left")
     ax.tick_params(which="both", labelbottom=False)
-    distance = "Fisher-Rao" if results[0].curve.metric == FISHER_RAO else "Euclidean"
+    distance = METRICS[results[0].curve.metric]
     below.set(xlabel=f"{distance} distance ε", ylabel="local slope", ylim=(0, 1.2 * steepest or 1))
     low, high = ax.get_xlim()
     if high / low < 1000:  # Powers of ten alone would leave few labels, or none.
@@ -90,19 +82,3 @@ def _draw_slopes(ax: Any, result: Estimate, style: dict[str, Any]) -> float:
     fitted = slopes[wanted <= result.fitted_shares[1] * pairs]
     heights = np.array([result.slope, min(fitted.max(initial=0), 3 * result.slope)])
     return float(heights[np.isfinite(heights)].max(initial=0))
-
-
-def image_format(path: files.PathLike) -> str:
-    """The format that the name of a plot asks for."""
-    suffix = Path(path).suffix[1:].lower()
-    if suffix not in FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"}:
-        raise InputError(f"Cannot save a plot as {path}. End its name in .png, .pdf or .svg.")
-    return suffix
-
-
-def save_plot(results: Sequence[Estimate], labels: Sequence[str], path: files.PathLike) -> None:
-    """Writes the plot atomically, with no window and no global state."""
-    figure = Figure(figsize=SIZE)
-    plot_curves(results, labels, figure.subplots())
-    with files.writing(path) as file:
-        figure.savefig(file, format=image_format(path), dpi=150, bbox_inches="tight")

@@ -1,0 +1,1 @@
+"""Pictures. Each function draws on the matplotlib axes that it is given, and returns them."""
