@@ -6,7 +6,7 @@ from typing import Any
 
 from corrdim_jax import files
 
-HEADS = ("input", "size", "contender", "seconds", "× ours", "ns a pair", "compile s", "peak GB")
+HEADS = ("input", "size", "contender", "seconds", "× ours", "ns each", "compile s", "peak GB")
 
 
 def publish(records: Iterable[dict[str, Any]], facts: dict[str, Any], output: str) -> int:
@@ -20,11 +20,14 @@ def publish(records: Iterable[dict[str, Any]], facts: dict[str, Any], output: st
         race = record["input"], record["size"]
         cells = [record["input"], f"{record['size']:,}", record["contender"]]
         if "seconds" in record:
+            # Samplers draw different numbers of tokens, so they are compared by the token.
+            cost = record.get("ns_per_token", record["seconds"])
             if record["contender"] == "ours":
-                ours[race] = record["seconds"]
+                ours[race] = cost
             if race in ours:
-                record["ratio"] = record["seconds"] / ours[race]
-            figures = ("seconds", "ratio", "ns_per_pair", "compile_seconds", "peak_gb")
+                record["ratio"] = cost / ours[race]
+            each = "ns_per_token" if "ns_per_token" in record else "ns_per_pair"
+            figures = ("seconds", "ratio", each, "compile_seconds", "peak_gb")
             cells += [f"{record[name]:.3g}" if name in record else "" for name in figures]
         else:
             verdict = "disagrees" if "disagrees" in record else "skipped"

@@ -6,8 +6,9 @@ from typing import Any
 
 from absl import app, flags
 
-from benchmarks import counting, report, texts, timing
+from benchmarks import counting, grammars, report, texts, timing
 from benchmarks.kernels import KERNELS
+from corrdim_jax import settings
 from corrdim_jax.errors import InputError, one_of, whole_number
 
 INPUTS = flags.DEFINE_list(
@@ -22,6 +23,10 @@ CONTENDERS = flags.DEFINE_list(
     f"Who races us: any of {', '.join(KERNELS)}, or your own as module:function.",
 )
 TOKENS = flags.DEFINE_list("tokens", "3000", "Lengths of text to race on. Empty for none.")
+MODELS = flags.DEFINE_list("models", settings.DEFAULT_MODEL, "The models that read those texts.")
+GRAMMARS = flags.DEFINE_list(
+    "grammars", "", "Samplers to race, each with its sentences, as in P:200000,W:28000."
+)
 BOOK = flags.DEFINE_string("book", None, "The text. By default, Python's language reference.")
 MOST_SECONDS = flags.DEFINE_float("most_seconds", 120, "Skip a peer that would take longer.")
 OUTPUT = flags.DEFINE_string("output", "benchmark.json", "Where to write the records.")
@@ -47,7 +52,13 @@ def _races() -> list[Iterator[dict[str, Any]]]:
         for size in [own_size] if own_size else SIZES.value:
             shape = one_of("inputs", name, NAMES), _size("sizes", size)
             races.append(counting.race(*shape, kernels, BOOK.value, MOST_SECONDS.value))
-    return races + [texts.race(_size("tokens", tokens), BOOK.value) for tokens in TOKENS.value]
+    for model in MODELS.value:
+        races += [texts.race(_size("tokens", tokens), BOOK.value, model) for tokens in TOKENS.value]
+    for entry in GRAMMARS.value:
+        name, _, sentences = entry.partition(":")
+        model = one_of("grammars", name, grammars.FIELDS)
+        races.append(grammars.race(model, _size("grammars", sentences)))
+    return races
 
 
 def main(argv: Sequence[str]) -> int:
