@@ -3,17 +3,14 @@
 import hashlib
 from pydoc_data.topics import topics
 
+import jax
 import numpy as np
-from scipy.integrate import odeint
 
 import corrdim_jax as cd
-from corrdim_jax import files
+from corrdim_jax import files, processes
 from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_ETA, DEFAULT_MODEL
 
-FLOWS = {
-    "lorenz": (lambda x, y, z: (10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z), 0.25),
-    "rossler": (lambda x, y, z: (-y - z, x + 0.2 * y, 0.2 + z * (x - 5.7)), 1.0),
-}
+FLOWS = {"lorenz": processes.lorenz_flow, "rossler": processes.rossler_flow}
 NAMES = ("real", "duplicates", "made-up", "noise", *FLOWS)
 
 
@@ -42,19 +39,18 @@ def real_rows(count: int, book: str | None) -> np.ndarray:
 
 def make_points(name: str, count: int, book: str | None) -> tuple[np.ndarray, str]:
     """The points of an input, and their metric."""
-    random = np.random.default_rng(0)
     if name in FLOWS:
-        flow, step = FLOWS[name]
-        times = step * np.arange(count + 100)
-        return odeint(lambda v, _: flow(*v), [1.0, 1.0, 1.0], times, rtol=1e-5)[100:], "euclidean"
+        with jax.enable_x64():  # As a user's own integrator would give them.
+            return np.array(FLOWS[name](jax.random.key(0), count)), "euclidean"
     if name == "noise":
-        rows = random.random((count, DEFAULT_BUCKETS), np.float32)
+        rows = np.array(processes.white_noise(jax.random.key(0), count, DEFAULT_BUCKETS))
     elif name == "made-up":  # Peaked like a model's, with no model.
+        random = np.random.default_rng(0)
         mixing = 0.6 * random.standard_normal((12, DEFAULT_BUCKETS), np.float32)
         rows = np.exp(random.standard_normal((count, 12), np.float32) @ mixing)
+        rows /= rows.sum(axis=1, keepdims=True)
     else:
         rows = real_rows(count, book)
         if name == "duplicates":  # The hardest kind: every fourth row is the same one.
             rows[::4] = rows[0]
-        return rows, "fisher-rao"
-    return rows / rows.sum(axis=1, keepdims=True), "fisher-rao"
+    return rows, "fisher-rao"
