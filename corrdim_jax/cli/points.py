@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from corrdim_jax import files
 from corrdim_jax.cli.batch import Batch, Job
 from corrdim_jax.errors import InputError
 from corrdim_jax.inputs.array_files import array_blocks, array_format
+from corrdim_jax.inputs.delays import checked_delays, delay_embedding
 from corrdim_jax.inputs.points import mostly_distributions
 from corrdim_jax.inputs.tables import table_blocks
 from corrdim_jax.measuring import count_rows
@@ -22,7 +23,34 @@ from corrdim_jax.trajectories import is_trajectory
 PLAIN_POINTS = "The rows are not distributions, so eta and buckets do not apply to them."
 
 
-def _job(file: str, batch: Batch, values: Any) -> Job:
+def _delays(values: Any) -> dict[str, int]:
+    """The settings of the delay embedding, if there is one. It decides the defaults of the rest."""
+    if "embedding" not in values:
+        return {}
+    if values.embedding is None:
+        if values["delay"].present:
+            raise InputError("--delay belongs to a delay embedding. Give --embedding too.")
+        return {}
+    for name, value in dict(metric=EUCLIDEAN, eta=None, buckets=None, logits=False).items():
+        if values[name].present and values[name].value != value:
+            raise InputError(f"--embedding makes plain Euclidean points. Leave --{name} out.")
+        values[name].value = value
+    return checked_delays(values.embedding, values.delay)
+
+
+def _embedded(blocks: Iterator[np.ndarray], delays: dict[str, int]) -> np.ndarray:
+    series = [np.zeros(0, np.float32)]
+    for block in blocks:
+        if block.shape[1] != 1:
+            raise InputError(
+                f"--embedding needs one column, and there are {block.shape[1]:,}. Choose one of a "
+                "CSV with --columns, or save it by itself."
+            )
+        series.append(block[:, 0])
+    return delay_embedding(np.concatenate(series), **delays)
+
+
+def _job(file: str, batch: Batch, values: Any, delays: dict[str, int]) -> Job:
     stored_as = array_format(file)
     if stored_as and is_trajectory(file):
         raise InputError(f"{file} is a stored trajectory. Use `corrdim-jax measure` for it.")
@@ -32,13 +60,16 @@ def _job(file: str, batch: Batch, values: Any) -> Job:
     source = {"file": file, **{name: value for name, value in choices.items() if value}}
     # Coordinates have no largest probability, so the defaults that need one give way to them.
     defaults = [name for name in ("eta", "buckets") if not values[name].present]
-    may_be_plain = values.metric == EUCLIDEAN and not values.logits and defaults
+    may_be_plain = values.metric == EUCLIDEAN and not values.logits and not delays and defaults
 
     def count() -> Curve:
         if stored_as:
             blocks = array_blocks(file, values.key)
         else:
             blocks = table_blocks(file, batch.encoding, values.columns)
+        if delays:
+            curve = count_rows(_embedded(blocks, delays), **batch.counting, **batch.options)
+            return dataclasses.replace(curve, settings={**curve.settings, **delays})
         first = next(blocks, np.zeros((0, 1)))
         plain = may_be_plain and not mostly_distributions(first)
         counting = {**batch.counting, **dict.fromkeys(defaults if plain else [])}
@@ -50,9 +81,10 @@ def _job(file: str, batch: Batch, values: Any) -> Job:
         return Job(None, source, count)
     source["sha256"] = files.sha256_of(file)
     identity = {**source, "file": None, "logits": values.logits, "defaults": may_be_plain or None}
-    return Job(identity, source, count)
+    return Job(identity | delays, source, count)
 
 
 def run(values: Any, arguments: Sequence[str]) -> int:
+    delays = _delays(values)
     batch = Batch(values, arguments)
-    return batch.run(lambda file: _job(file, batch, values))
+    return batch.run(lambda file: _job(file, batch, values, delays))
