@@ -1,0 +1,64 @@
+"""`corrdim-jax compare`: two groups of stored results."""
+
+import glob
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from corrdim_jax import files
+from corrdim_jax.cli.reports import tell
+from corrdim_jax.comparison import compare
+from corrdim_jax.errors import InputError
+from corrdim_jax.results import is_result, load_result
+
+REMEDY = "Give a folder that --output filled, or a file of the lines that --json printed."
+
+
+def _summaries(path: str) -> Iterator[Any]:
+    """Those of a stored result, of the results below a folder, or of a file of JSON lines."""
+    if os.path.isdir(path):
+        for name in sorted(glob.glob("**/*.json", root_dir=path, recursive=True)):
+            # A result that is cut off must be reported, not passed over.
+            file = os.path.join(path, name)
+            if is_result(file) or not files.first_bytes(file):
+                yield load_result(file).summary()
+    elif is_result(path):
+        yield load_result(path).summary()
+    else:
+        with files.reading(path), Path(path).open("rb") as lines:
+            for number, line in enumerate(lines, 1):
+                try:
+                    yield from [json.loads(line)] if line.strip() else []
+                except ValueError as error:
+                    raise InputError(f"Line {number} of {path} is no result. {REMEDY}") from error
+
+
+def _group(argument: str) -> list[Any]:
+    paths = [] if os.path.exists(argument) else sorted(glob.glob(argument))
+    summaries = [summary for path in paths or [argument] for summary in _summaries(path)]
+    if not summaries:
+        raise InputError(f"{argument} holds no results. {REMEDY}")
+    return summaries
+
+
+def run(values: Any, arguments: Sequence[str]) -> int:
+    if len(arguments) != 2:
+        raise InputError(
+            f"compare takes two groups, not {len(arguments)}. Give two folders, or put each "
+            "pattern in quotes: 'results/human-*'."
+        )
+    if values.plot:
+        from corrdim_jax.plots import figures, groups
+
+        figures.check_target(values.plot)
+    first, second = map(_group, arguments)
+    options = dict(varying=values.varying, labels=values.labels or arguments, seed=values.seed)
+    comparison = compare(first, second, values.quantity, **options)
+    print(json.dumps(comparison.summary()) if values.json else comparison, flush=True)
+    if values.plot:
+        with figures.saved_figure(values.plot, groups.SIZE) as figure:
+            comparison.plot(figure.subplots())
+        tell(f"saved the plot as {values.plot}")
+    return 0
