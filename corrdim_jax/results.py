@@ -12,8 +12,12 @@ from typing import Any
 import numpy as np
 
 from corrdim_jax import __version__, files
+from corrdim_jax.card import card
 from corrdim_jax.errors import InputError
-from corrdim_jax.estimate.fit import Estimate
+from corrdim_jax.estimate.fit import Estimate, checked_range
+from corrdim_jax.estimate.lengths import ByLength, by_length
+from corrdim_jax.estimate.slopes import DEFAULT_SPAN, LocalSlopes, local_slopes
+from corrdim_jax.estimate.takens import Takens, takens
 from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.pairs.stretches import CELLS
 
@@ -60,6 +64,27 @@ class Measurement(Estimate):
     def kept_share(self) -> float:
         """The share of the rows that selection kept."""
         return self.points / self.source.get("rows", self.points)
+
+    def local_slopes(self, span: float = DEFAULT_SPAN) -> LocalSlopes:
+        """The slope at each scale, over windows in which C grows by the factor `span`."""
+        return local_slopes(self.curve, span)
+
+    def takens(self, between: tuple[float, float] | None = None) -> Takens:
+        """The maximum-likelihood dimension of the pairs in the fitted range, or `between` radii.
+
+        It assumes a power law and does not test for one. `between=(0, r)` is Takens' own form.
+        """
+        if between is None:
+            return takens(self.curve, self.fitted_radii)
+        return takens(self.curve, checked_range("between", between, math.inf))
+
+    def by_length(self) -> ByLength:
+        """The same fit on the first sixteenth of the points, the first two, and so on."""
+        fitting = {name: self.settings[name] for name in ("shares", "between", "plateau")}
+        return by_length(self.curve, self.kept_share, **fitting)
+
+    def _repr_html_(self) -> str:
+        return card(self, self.settings, self.source)
 
     def __repr__(self) -> str:
         low, high = self.interval

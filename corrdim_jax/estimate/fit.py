@@ -8,7 +8,7 @@ import numpy as np
 
 from corrdim_jax.errors import InputError
 from corrdim_jax.estimate import verdict
-from corrdim_jax.estimate.interval import jackknife_interval
+from corrdim_jax.estimate.interval import half_width
 from corrdim_jax.estimate.levels import (
     FULL_SHARES,
     covers,
@@ -17,8 +17,8 @@ from corrdim_jax.estimate.levels import (
     read_radii,
     thinned,
 )
-from corrdim_jax.pairs.curve import Curve
-from corrdim_jax.settings import LEAST_PAIRS
+from corrdim_jax.pairs.curve import Curve, spans_a_decade
+from corrdim_jax.pairs.stretches import STRETCHES
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -77,7 +77,7 @@ def _shares_between(curve: Curve, between: tuple[float, float]) -> tuple[float, 
     counts, pairs = curve.distinct()
     ends = np.log(np.clip(between, curve.radii[0], curve.radii[-1]))
     low, high = np.expm1(np.interp(ends, np.log(curve.radii), np.log1p(counts)))
-    if high < 10 * max(low, LEAST_PAIRS):
+    if not spans_a_decade(low, high):
         raise InputError(
             f"between={between} runs from {low:,.0f} to {high:,.0f} pairs, and a fit needs one "
             f"decade above 100 pairs. Widen it: the curve spans radii from {curve.radii[0]:.4g} "
@@ -87,7 +87,11 @@ def _shares_between(curve: Curve, between: tuple[float, float]) -> tuple[float, 
 
 
 def estimate(
-    curve: Curve, shares: tuple[float, float], between: tuple[float, float] | None, plateau: bool
+    curve: Curve,
+    shares: tuple[float, float],
+    between: tuple[float, float] | None,
+    plateau: bool,
+    stretches: int = STRETCHES,
 ) -> Estimate:
     """Fits a curve over `shares` of its pairs or, if given, `between` two radii."""
     radii, order = np.unique(curve.radii, return_index=True)
@@ -130,9 +134,14 @@ def estimate(
         full_slope, full_r2 = line(
             read_radii(curve.radii, counts, full_levels * pairs), full_levels
         )
+
+    def slope_of(counts: np.ndarray, pairs: int) -> float:
+        return line(read_radii(curve.radii, counts, levels * pairs), levels)[0]
+
+    error = float(half_width(curve, slope_of, stretches))
     return Estimate(
         dimension=math.nan if reason else slope,
-        interval=jackknife_interval(curve, levels, slope),
+        interval=(slope - error, slope + error),
         slope=slope,
         r2=r2,
         reason=reason,

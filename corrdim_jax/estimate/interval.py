@@ -1,21 +1,31 @@
 """The jackknife interval, which deletes one stretch of time at a time."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy import special
 
-from corrdim_jax.estimate.levels import line, read_radii
 from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.pairs.stretches import EARLIER, LATER, STRETCHES
 
 CONFIDENCE = 0.95
+LEAST_STRETCHES = 3  # Deleting one of two would leave only the pairs within the other.
 
 
-def jackknife_interval(curve: Curve, levels: np.ndarray, slope: float) -> tuple[float, float]:
-    """The 95% interval of `slope`. Whole stretches are deleted, to respect correlation in time."""
-    slopes = []
-    for deleted in range(STRETCHES):
-        counts, pairs = curve.distinct((deleted != EARLIER) & (deleted != LATER))
-        slopes.append(line(read_radii(curve.radii, counts, levels * pairs), levels)[0])
-    error = np.sqrt((STRETCHES - 1) * np.var(slopes))
-    half_width = float(special.stdtrit(STRETCHES - 1, (1 + CONFIDENCE) / 2) * error)
-    return slope - half_width, slope + half_width
+def half_width(
+    curve: Curve, statistic: Callable[[np.ndarray, int], Any], stretches: int = STRETCHES
+) -> Any:
+    """Half the 95% interval of `statistic(counts, pairs)`, on a curve of so many `stretches`.
+
+    Whole stretches are deleted, to respect correlation in time.
+    """
+    if stretches < LEAST_STRETCHES:
+        return np.nan
+    values = [
+        statistic(*curve.distinct((deleted != EARLIER) & (deleted != LATER)))
+        for deleted in range(stretches)
+    ]
+    with np.errstate(invalid="ignore"):
+        error = np.sqrt((stretches - 1) * np.var(values, axis=0))
+    return special.stdtrit(stretches - 1, (1 + CONFIDENCE) / 2) * error

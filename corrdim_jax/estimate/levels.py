@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from corrdim_jax.errors import InputError
-from corrdim_jax.pairs.curve import Curve
+from corrdim_jax.pairs.curve import Curve, spans_a_decade
 from corrdim_jax.settings import DEFAULT_SHARES, LEAST_PAIRS
 
 LEVELS = 64
@@ -23,7 +23,7 @@ def levels_for(curve: Curve, shares: tuple[float, float]) -> np.ndarray:
     """Shares of the distinct pairs, evenly spaced in log C, never below 100 pairs."""
     counts, pairs = curve.distinct()
     low, high = max(shares[0] * pairs, LEAST_PAIRS), shares[1] * pairs
-    if high < 10 * LEAST_PAIRS:
+    if not spans_a_decade(0, high):
         theiler = curve.settings["theiler"]
         needed = f"at least {points_needed(shares[1], theiler):,} distinct points"
         remedy, left_out = "Give a longer or less repetitive sequence.", ""
@@ -43,7 +43,7 @@ def levels_for(curve: Curve, shares: tuple[float, float]) -> np.ndarray:
     if first == 0 or curve.radii[first] > NARROW_STEP * curve.radii[first - 1]:
         low = max(low, counts[first])
     high = min(high, counts[-1])
-    if high < 10 * low * (1 - 1e-9):
+    if not spans_a_decade(low, high):
         raise InputError(
             f"The range to fit runs from {low:,.0f} to {high:,.0f} pairs, less than one decade of "
             "C. Widen shares or between, or count with the default radii."

@@ -7,6 +7,7 @@ import numpy as np
 
 from corrdim_jax.geometry import chord_to_distance
 from corrdim_jax.pairs.grid import FINE_BITS, Grid
+from corrdim_jax.settings import LEAST_PAIRS
 
 HALF_BIN = 2.0 ** -(FINE_BITS + 2)  # Of the widest fine bin, as a share of the distance.
 
@@ -72,6 +73,18 @@ class Curve:
         return dataclasses.replace(self, radii=radii, cell_counts=table[:, columns])
 
 
+def spans_a_decade(low: float, high: float) -> bool:
+    """Whether a range of counts holds one decade above 100 pairs, the least that is fitted."""
+    return bool(high >= 10 * max(low, LEAST_PAIRS) * (1 - 1e-9))
+
+
+def edge_radii(
+    bins: np.ndarray, grid: Grid, exponent: int, metric: str, offset: float = 0.0
+) -> np.ndarray:
+    """The distance at the upper edge of each bin, for points that were divided by 2**exponent."""
+    return chord_to_distance(np.ldexp(np.sqrt(grid.upper_edges(bins) + offset), exponent), metric)
+
+
 def curve_from_bins(
     bins: np.ndarray,
     cell_bins: np.ndarray,
@@ -86,9 +99,8 @@ def curve_from_bins(
     edges = np.union1d(apart - 1, apart) if len(apart) else np.array([grid.size - 1])
     below = np.zeros((len(cell_bins), len(bins) + 1), np.int64)
     np.cumsum(cell_bins, axis=1, out=below[:, 1:])
-    chords = np.ldexp(np.sqrt(grid.upper_edges(edges) + offset), exponent)
     return Curve(
-        radii=chord_to_distance(chords, settings["metric"]),
+        radii=edge_radii(edges, grid, exponent, settings["metric"], offset),
         cell_counts=below.take(np.searchsorted(bins, edges, side="right"), axis=1),
         cell_pairs=below[:, -1].copy(),
         cell_duplicates=below[:, len(bins) - len(apart)].copy(),

@@ -72,22 +72,36 @@ def _measure_close_pairs(
     return lax.fori_loop(jnp.int32(0), -(-ends[-1] // chunk), measure, slots)
 
 
-@functools.partial(jax.jit, static_argnames=("metric", "grid"))
+@functools.partial(jax.jit, static_argnames=("metric", "grid", "crossed"))
 def tile_slots(
-    left: Block, right: Block, theiler: Any, metric: str, grid: Grid, offset: Any = 0.0
+    left: Block,
+    right: Block,
+    theiler: Any,
+    metric: str,
+    grid: Grid,
+    offset: Any = 0.0,
+    crossed: bool = False,
 ) -> Int[Array, "l r"]:
     """Each pair's slot in the histogram: `cell_of(its stretches) * grid.size + its bin`.
 
     A pair goes NOWHERE unless its right row comes more than `theiler` steps after its left one.
     `offset` is taken from each squared chord first, which makes the bins just above it finer.
+    If `crossed`, the blocks are of two sequences: either row may come first, and a `theiler` of 0
+    leaves no pair out.
     """
     chex.assert_trees_all_equal_shapes_and_dtypes(left, right)
     chex.assert_is_divisible(len(left.points), WORD)
-    earlier = jnp.where(left.positions < 0, NOWHERE, left.positions)
-    wanted = right.positions - earlier[:, None] > theiler
+    if crossed:
+        apart = (abs(right.positions - left.positions[:, None]) > theiler) | (theiler == 0)
+        wanted = apart & (left.positions[:, None] >= 0) & (right.positions >= 0)
+    else:
+        earlier = jnp.where(left.positions < 0, NOWHERE, left.positions)
+        wanted = right.positions - earlier[:, None] > theiler
     stretches = left.stretches[:, None], right.stretches
 
     def slot_of(squares: Array, earlier: Array, later: Array) -> Array:
+        if crossed:
+            earlier, later = jnp.minimum(earlier, later), jnp.maximum(earlier, later)
         bins = grid.bins(jnp.where(squares > offset, squares - offset, 0))
         return cell_of(0, later) * grid.size + earlier * grid.size + bins
 

@@ -7,7 +7,7 @@ import dataclasses
 
 import numpy as np
 
-from corrdim_jax.pairs.curve import Curve
+from corrdim_jax.pairs.curve import Curve, spans_a_decade
 from corrdim_jax.pairs.tally import Tally
 from corrdim_jax.settings import DEFAULT_SHARES, LEAST_PAIRS
 
@@ -23,7 +23,7 @@ def zoom_offset(tally: Tally) -> float | None:
     bins, below = tally.bins[apart], tally.counts.sum(axis=0)[apart].cumsum()
     pairs = below[-1] if len(below) else 0
     wanted = [max(LEAST_PAIRS, DEFAULT_SHARES[0] * pairs), DEFAULT_SHARES[1] * pairs]
-    if wanted[1] < 10 * wanted[0]:
+    if not spans_a_decade(*wanted):
         return None
     first, last = bins[np.searchsorted(below, wanted)]
     low, high = tally.grid.upper_edges(np.array([first - 1, last]))

@@ -1,1 +1,12 @@
 """Pictures. Each function draws on the matplotlib axes that it is given, and returns them."""
+
+from corrdim_jax.plots.curves import plot_by_length, plot_curves, plot_local_slopes
+from corrdim_jax.plots.views import plot_three_buckets, plot_two_words
+
+__all__ = [
+    "plot_by_length",
+    "plot_curves",
+    "plot_local_slopes",
+    "plot_three_buckets",
+    "plot_two_words",
+]
