@@ -22,7 +22,7 @@ MOST_NODES = 7999  # Of a tree with 4000 leaves.
 PCFG_SENTENCES = 1000  # It takes a hundred times as long for each.
 TRUTH_SENTENCES = 28_000
 # Of the total variation between frequencies of words, times the root of the number of words.
-# Sampling gives about 2, and the words of P and of W differ by 200 in a thousand sentences.
+# Sampling gives about 2, and the words of P and of W differ by 100 in a thousand sentences.
 TOLERANCE = 8
 
 Draw = Callable[[int], np.ndarray]
