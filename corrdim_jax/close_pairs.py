@@ -8,7 +8,7 @@ from corrdim_jax.errors import InputError, whole_number
 from corrdim_jax.geometry import euclidean, fisher_rao
 from corrdim_jax.pairs.closest import closest
 from corrdim_jax.pairs.source import Source
-from corrdim_jax.selection import MODEL_NOISE, choose_points
+from corrdim_jax.selection import choose_points
 from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_ETA, FISHER_RAO
 from corrdim_jax.trajectories import Trajectory
 
@@ -57,7 +57,7 @@ def closest_pairs(
         _passages(probs, text, probs.positions[:1], model)  # A wrong text fails before the search.
     chosen = choose_points(probs, eta, buckets, metric, theiler, logits)
     source = Source(chosen.points, chosen.positions, chosen.geometry, stretched=False)
-    least = 0 if duplicates else int(source.bins_below(MODEL_NOISE if chosen.from_model else 0.0))
+    least = 0 if duplicates else int(source.bins_below(chosen.noise))
     rows = closest(source, chosen.settings["theiler"], count, least, progress)
 
     distance = fisher_rao if chosen.geometry == FISHER_RAO else euclidean
@@ -77,4 +77,4 @@ def closest_pairs(
 def _passages(trajectory: Trajectory, text: Any, positions: np.ndarray, model: Any) -> list[str]:
     from corrdim_jax.texts import passages  # Imports transformers.
 
-    return passages(trajectory, text, positions, model)
+    return passages(trajectory, text, positions.tolist(), model)

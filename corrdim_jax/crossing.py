@@ -9,8 +9,8 @@ from corrdim_jax import limits
 from corrdim_jax.errors import InputError
 from corrdim_jax.pairs.count import count
 from corrdim_jax.pairs.curve import Curve
-from corrdim_jax.selection import MODEL_NOISE, Chosen, choose_points
-from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_ETA, FISHER_RAO
+from corrdim_jax.selection import Chosen, choose_points
+from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_ETA, EUCLIDEAN, FISHER_RAO
 from corrdim_jax.trajectories import Trajectory
 
 
@@ -49,10 +49,10 @@ def count_chosen(chosen: Chosen, **options: Any) -> Curve:
         return count(chosen.points, chosen.positions, metric, chosen.settings["theiler"], **options)
 
     curve = count_by(chosen.geometry)
-    if chosen.from_model and curve.radii[0] < MODEL_NOISE:
-        again = chosen.settings["metric"] == "euclidean"
-        by_fisher_rao = count_by(FISHER_RAO) if again else curve
-        duplicates = by_fisher_rao.at(np.array([MODEL_NOISE])).cell_counts[:, 0]
+    # No Euclidean distance exceeds the Fisher-Rao one, so most curves need no second count.
+    if curve.radii[0] < chosen.noise:
+        judge = count_by(FISHER_RAO) if chosen.settings["metric"] == EUCLIDEAN else curve
+        duplicates = judge.at(np.array([chosen.noise])).cell_counts[:, 0]
         curve = dataclasses.replace(curve, cell_duplicates=duplicates)
     return dataclasses.replace(
         curve, settings=chosen.settings, source=chosen.source, notes=chosen.notes
@@ -92,7 +92,7 @@ def _joined(one: Chosen, other: Chosen) -> Chosen:
     return one._replace(
         points=np.concatenate([one.points, other.points]),
         positions=np.concatenate([one.positions, other.positions]),
-        from_model=one.from_model or other.from_model,
+        noise=max(one.noise, other.noise),
         settings=settings,
         source={"first": one.source, "second": other.source, "rows": rows},
         notes=list(dict.fromkeys(one.notes + other.notes)),

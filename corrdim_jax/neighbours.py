@@ -14,7 +14,7 @@ from corrdim_jax.measuring import checked_fit_settings
 from corrdim_jax.pairs.curve import spans_a_decade
 from corrdim_jax.pairs.per_point import count_neighbours, sampled_counts
 from corrdim_jax.pairs.source import Source
-from corrdim_jax.selection import MODEL_NOISE, choose_points
+from corrdim_jax.selection import choose_points
 from corrdim_jax.settings import (
     DEFAULT_BUCKETS,
     DEFAULT_ETA,
@@ -24,7 +24,7 @@ from corrdim_jax.settings import (
 )
 
 MOST_RADII = 64
-DEFAULT_RADII = 31  # With the duplicates, they fill one word of the reducer.
+DEFAULT_RADII = 32  # One word of the reducer.
 LEAST_SAMPLED_PAIRS = 10
 
 
@@ -85,7 +85,7 @@ def pointwise(
     """Counts the neighbours of every point. The other arguments are those of `measure`.
 
     Args:
-        shares: The range of C over which 31 radii are spread, as a sample of the points places it.
+        shares: The range of C over which 32 radii are spread, as a sample of the points places it.
         radii: Up to 64 rising distances to count at instead.
     """
     shares = checked_fit_settings(shares, None, False)["shares"]
@@ -98,15 +98,14 @@ def pointwise(
     later = len(points) - np.searchsorted(positions, positions.astype(np.int64) + theiler, "right")
     partners = np.searchsorted(positions, positions - theiler) + later
     source = Source(points, positions, chosen.geometry, stretched=False)
-    floor = source.bins_below(MODEL_NOISE if chosen.from_model else 0.0)
+    floor = int(source.bins_below(chosen.noise))
     if radii is None:
-        bins = _spread_bins(source, theiler, int(floor), shares, int(later.sum()))
+        bins = _spread_bins(source, theiler, floor, shares, int(later.sum()))
         radii = source.edges[bins - 1]
     else:
-        bins = np.maximum(source.bins_below(radii), floor)
-    found = count_neighbours(source, theiler, np.append(floor, bins), progress)
-    duplicates = found[:, 0].copy()
-    counts, partners = found[:, 1:] - found[:, :1], partners - duplicates
+        bins = source.bins_below(radii)
+    duplicates, counts = count_neighbours(source, theiler, floor, bins, progress)
+    partners -= duplicates
     return Pointwise(radii, counts, partners, duplicates, positions, chosen.settings, chosen.notes)
 
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 import corrdim_jax as cd
 from corrdim_jax.neighbours import pointwise
-from corrdim_jax.pairs.per_point import bit_counts
+from corrdim_jax.pairs.per_point import tile_neighbours
 from tests.samples import rows_like_a_model
 
 PLAIN = dict(eta=None, buckets=None, metric="euclidean")
@@ -36,7 +36,7 @@ def test_the_generalised_dimensions_of_a_binomial_measure(binomial, q):
 
 
 def test_the_default_radii_span_the_fitted_range(binomial):
-    assert len(binomial.radii) == 31
+    assert len(binomial.radii) == 32
     assert binomial.sums(2)[[0, -1]] == pytest.approx([1e-4, 0.1], rel=0.25)
 
 
@@ -91,15 +91,18 @@ def test_empty_neighbourhoods_refuse_low_orders_and_leave_whole_ones():
     found = pointwise(points, **PLAIN)
     assert found.generalised(2) == pytest.approx(2, abs=0.1)
     for q in (-1, 0, 1):
-        with pytest.raises(cd.InputError, match="0 of 31 radii"):
+        with pytest.raises(cd.InputError, match="0 of 32 radii"):
             found.generalised(q)
 
 
-@given(st.integers(0, 2**32), st.sampled_from([32, 96, 256]), st.sampled_from([0.1, 0.5, 1.0]))
+@given(st.integers(0, 2**32), st.sampled_from([32, 1024]), st.sampled_from([0.1, 0.5, 1.0]))
 def test_bits_are_counted_without_a_carry(seed, side, density):
-    bits = np.random.default_rng(seed).random((side, side, 32)) < density
-    by_row, by_column = bit_counts((bits @ 2 ** np.arange(32)).astype(np.uint32))
-    assert np.array_equal(by_row, bits.sum(axis=1)) and np.array_equal(by_column, bits.sum(axis=0))
+    random = np.random.default_rng(seed)
+    bits, slots = random.random((4, 32)) < density, random.integers(4, size=(side, side))
+    table = (bits @ 2 ** np.arange(32)).astype(np.uint32)
+    for axis, found in zip((1, 0), np.asarray(tile_neighbours(slots, [table], 1)), strict=True):
+        in_bins = np.column_stack([(slots == k).sum(axis) for k in range(4)])
+        assert np.array_equal(found, np.column_stack([in_bins[:, 0], in_bins @ bits]))
 
 
 @pytest.mark.parametrize("radii", [[], np.arange(1, 66), [2, 1], [0, 1], [1, np.inf], [[1]], "a"])

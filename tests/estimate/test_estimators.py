@@ -61,6 +61,7 @@ def test_takens_over_the_fitted_range_solves_the_truncated_likelihood(points, re
     assert found.dimension == pytest.approx(exact, rel=0.002)
 
 
+@pytest.mark.slow
 def test_takens_interval_covers_the_dimension_of_a_circle():
     angles = np.random.default_rng(0).uniform(0, 2 * np.pi, (20, 400))
     found = [measured(np.column_stack([np.cos(x), np.sin(x)])).takens() for x in angles]
