@@ -87,6 +87,7 @@ TABLES = {"coverage": _coverage_cell, "bias": _bias_cell}
 
 def main(argv: Sequence[str]) -> None:
     values = flags.FLAGS
+    logging.set_verbosity(logging.WARNING)  # JAX's search for devices would break up the table.
     try:
         names = [one_of("processes", name, KNOWN) for name in values.processes]
         sizes = [whole_number("points", size, 500) for size in values.points]
@@ -104,5 +105,4 @@ if __name__ == "__main__":
     flags.DEFINE_list("processes", list(KNOWN), "The rows.")
     flags.DEFINE_multi_integer("points", 2000, "A column. Repeat the flag for more.")
     flags.DEFINE_integer("seeds", 100, "Runs for each cell.", lower_bound=2)
-    flags.FLAGS.set_default("verbosity", logging.WARNING)
     app.run(main)

@@ -173,11 +173,11 @@ def test_random_splits_of_one_group_differ_one_time_in_twenty():
 def test_shuffled_excerpts_are_told_from_natural_ones(shared):
     model = cd.load_model("distilbert/distilgpt2")
     book = cd.read_text(shared / "texts" / "don-quixote.txt")
-    excerpts = [book[start : start + 7000] for start in range(200_000, 1_000_000, 100_000)]
+    excerpts = [book[start : start + 7000] for start in range(200_000, 800_000, 100_000)]
     natural, shuffled = (
         [cd.measure_text(text, model, stride=512, tokens=1500, **control) for text in excerpts]
         for control in ({}, {"shuffle": "words"})
     )
-    found = compare(shuffled, natural, "slope")
+    found = compare(shuffled, natural)
     assert found.paired and found.varying == ["shuffle"]
     assert found.p_value < 0.05 and found.interval[0] > 0

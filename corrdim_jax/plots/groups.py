@@ -41,7 +41,7 @@ def plot_comparison(comparison: Comparison, ax: Any = None) -> Any:
         heights = [group.values for group in groups]
         places = np.arange(2)[:, None] + _offsets(len(heights[0]))
         ax.plot(places, heights, color="grey", linewidth=0.6, alpha=_opacity(len(heights[0])) / 2)
-    ax.set_title(f"Left minus right: {comparison.headline}", fontsize="small", loc="left")
+    ax.set_title(f"Left minus right:\n{comparison.headline}", fontsize="small", loc="left")
     return _draw(ax, [(g.label, g.values, g.texts) for g in groups], comparison.quantity)
 
 

@@ -60,6 +60,7 @@ def test_preferential_attachment_gives_the_known_law_of_degrees(grow):
         assert np.mean(degrees == k) == pytest.approx(4 / (k * (k + 1) * (k + 2)), abs=0.012)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("grow", GROWTHS, ids=["barabasi-albert", "fapa"])
 def test_streamed_buckets_are_those_of_whole_rows(grow):
     key = jax.random.key(1)

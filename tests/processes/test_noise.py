@@ -46,6 +46,7 @@ def test_dirichlet_rows_have_the_marginals_and_the_entropy_of_theory(alpha):
     assert stats.ttest_1samp(np.asarray(rows.entropy), nats / np.log(2)).pvalue > 0.001
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("alpha", [np.full(500, 0.01), np.full(30, 0.3)], ids=["sticks", "gammas"])
 def test_buckets_change_nothing_but_the_width(alpha):
     whole = np.asarray(processes.dirichlet_rows(KEY, 50, alpha).probs, np.float64)
