@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Int
 
+from corrdim_jax.grammar.compiling import compiled
 from corrdim_jax.grammar.defaults import MOST_HIDDEN
 from corrdim_jax.grammar.passes import MOST_TREES, Forest, preorder_places, put, subtree_sizes
 from corrdim_jax.grammar.tables import Table, look_up
@@ -35,7 +36,6 @@ class Derived(NamedTuple):
     report: Any
 
 
-@functools.partial(jax.jit, static_argnums=0)
 def _derive(labeller: Labeller, job: Job) -> Derived:
     label_key, word_key = jax.random.split(job.key)
     sizes = subtree_sizes(job.forest)
@@ -48,7 +48,6 @@ def _derive(labeller: Labeller, job: Job) -> Derived:
     return Derived(labels, words, (sizes[:MOST_TREES] + 1) // 2, report)
 
 
-@functools.partial(jax.jit, static_argnums=0)
 def _derive_together(labeller: Labeller, jobs: Sequence[Job]) -> Derived:
     # Numbers that the jobs share bound the loops. Were they mapped, each turn would copy the state.
     def is_shared(path: Any) -> bool:
@@ -64,6 +63,6 @@ def _derive_together(labeller: Labeller, jobs: Sequence[Job]) -> Derived:
 def derive(labeller: Labeller, jobs: Sequence[Job]) -> list[Derived]:
     """Runs jobs of one shape in one call, and brings their results to the host."""
     if len(jobs) == 1:
-        return [jax.tree.map(np.asarray, _derive(labeller, jobs[0]))]
-    together = jax.tree.map(np.asarray, _derive_together(labeller, jobs))
+        return [jax.tree.map(np.asarray, compiled(_derive, labeller)(jobs[0]))]
+    together = jax.tree.map(np.asarray, compiled(_derive_together, labeller)(jobs))
     return [jax.tree.map(lambda x, i=i: x[i], together) for i in range(len(jobs))]

@@ -47,14 +47,16 @@ def _join(
     weights: Weights, left: Float[Array, "k n"], right: Float[Array, "k n"]
 ) -> Float[Array, "k n"]:
     """ln Σ_bc rules[a, b, c] left[b] right[c]."""
-    rules = weights.rules.reshape(len(weights.leaf), -1)
+    n = len(weights.leaf)
     if weights.in_logs:
+        rules = weights.rules.reshape(n, -1)
         return lax.map(
             lambda pair: logsumexp(rules + (pair[0][:, None] + pair[1]).ravel(), axis=1),
             (left, right),
         )
-    pairs = lax.optimization_barrier(jnp.exp(left)[:, :, None] * jnp.exp(right)[:, None, :])
-    return jnp.log(product("kp,pa->ka", pairs.reshape(len(left), -1), rules.T))
+    # Of the orders of this contraction, the one whose large product is widest is the fastest.
+    halfway = product("kb,bp->kp", jnp.exp(left), weights.rules.transpose(1, 2, 0).reshape(n, -1))
+    return jnp.log(product("kc,kca->ka", jnp.exp(right), halfway.reshape(-1, n, n)))
 
 
 def _messages(

@@ -4,7 +4,6 @@ A forest lists its nodes breadth first: the roots, then the two children of each
 turn. So a list of coin tosses is a forest, and nothing is padded to the largest tree.
 """
 
-import functools
 import math
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from scipy.special import gammaln
 
 from corrdim_jax.errors import InputError
 from corrdim_jax.grammar.checks import checked_xi
+from corrdim_jax.grammar.compiling import compiled
 from corrdim_jax.grammar.defaults import XI
 
 LEAST_SLOTS = 2**14
@@ -52,8 +52,7 @@ def slots_for(nodes: float) -> int:
     return max(LEAST_SLOTS, 1 << math.ceil(math.log2(nodes)))
 
 
-@functools.partial(jax.jit, static_argnames="count")
-def _tosses(key: Array, turn: int, threshold: np.uint32, count: int) -> Bool[Array, " count"]:
+def _tosses(count: int, key: Array, turn: int, threshold: np.uint32) -> Bool[Array, " count"]:
     return jax.random.bits(jax.random.fold_in(key, turn), (count,), np.uint32) < threshold
 
 
@@ -72,9 +71,10 @@ def grow(key: Array, trees: int, xi: float) -> Shapes:
     """Draws independent trees, of any size. Each has √ξ nodes on average."""
     threshold = np.uint32(round((1 - emission_probability(xi)) * 2**32))
     count = slots_for(trees * math.sqrt(xi))
-    tosses = np.asarray(_tosses(key, 0, threshold, count))
+    toss = compiled(_tosses, count)
+    tosses = np.asarray(toss(key, 0, threshold))
     while (shapes := _shapes(trees, tosses)) is None:
-        tosses = np.append(tosses, _tosses(key, len(tosses) // count, threshold, count))
+        tosses = np.append(tosses, toss(key, len(tosses) // count, threshold))
     return shapes
 
 

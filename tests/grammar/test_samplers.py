@@ -115,13 +115,14 @@ def test_a_frozen_grammar_gives_the_heaviest_labelling_of_large_trees():
 
 
 def test_w_uses_each_rule_as_often_as_the_partition_function_says():
-    sentences = grammar.sample(KEY, TINY, 1000, "W")
+    weights = tiny_grammar(3, spread=0.4)
+    sentences = grammar.sample(KEY, weights, 1000, "W")
     trees = [(len(shape), rule_nodes(shape)) for shape, _, _ in derivations(sentences)]
 
     def log_z(bias):
-        rules, total = np.exp(TINY.log_rules), 0.0
+        rules, total = np.exp(weights.log_rules), 0.0
         rules[0, 0, 1] *= math.exp(bias)
-        leaf = np.exp(logsumexp(TINY.log_emissions, axis=1))
+        leaf = np.exp(logsumexp(weights.log_emissions, axis=1))
         for size, triples in trees:
             messages = [leaf] * size
             for a, b, c in triples:
