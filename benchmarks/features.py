@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from absl import app, flags
 from matplotlib.figure import Figure
+from scipy import special
 
 import corrdim_jax as cd
 from benchmarks import inputs, timing
@@ -29,8 +30,8 @@ BOOK = flags.DEFINE_string("book", None, "The text that real rows are made from.
 REPEATS = flags.DEFINE_integer("repeats", 3, "The best of so many runs counts.", lower_bound=1)
 
 
-def draw(plot: Callable[..., Any], subject: Any) -> None:
-    plot(subject, ax=Figure().subplots()).figure.savefig(io.BytesIO(), format="png")
+def draw(plot: Callable[..., Any], *subject: Any) -> None:
+    plot(*subject, ax=Figure().subplots()).figure.savefig(io.BytesIO(), format="png")
 
 
 def features(points: np.ndarray, metric: str) -> dict[str, Callable[[], Any]]:
@@ -54,7 +55,11 @@ def features(points: np.ndarray, metric: str) -> dict[str, Callable[[], Any]]:
     for plot in (plots.plot_curves, plots.plot_local_slopes, plots.plot_by_length):
         calls[plot.__name__] = functools.partial(draw, plot, result)
     if metric == FISHER_RAO:
-        calls["plot_three_buckets"] = functools.partial(draw, plots.plot_three_buckets, points)
+        top, entropy = points.max(axis=1), special.entr(points).sum(axis=1) / np.log(2)
+        arrays = points, np.arange(len(points)), points.argmax(axis=1), top, entropy, entropy
+        rows = cd.Trajectory(*arrays, points.shape[1], {}, {}, [], {})
+        calls["plot_three_buckets"] = functools.partial(draw, plots.plot_three_buckets, rows)
+        calls["plot_two_words"] = functools.partial(draw, plots.plot_two_words, rows, 11, 26)
     return calls
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from corrdim_jax.estimate.fit import Estimate
 
 WIDTH, HEIGHT, MARGIN = 150, 100, 4
+CORNERS = 50
 # Text and lines take the page's own colour, and the rest is translucent grey: any theme reads.
 _CARD = (
     "display:inline-flex;flex-wrap:wrap;gap:1.2em;align-items:center;max-width:46em;"
@@ -42,10 +43,10 @@ def _sketch(result: Estimate) -> str:
     counts, _ = result.curve.distinct()
     radii, counts = np.log(result.curve.radii[counts > 0]), np.log(counts[counts > 0])
     across = (MARGIN, WIDTH - MARGIN)
-    xs = np.interp(radii, radii[[0, -1]], across)
-    ys = np.interp(counts, counts[[0, -1]], (HEIGHT - MARGIN, MARGIN))
+    heights = np.interp(np.linspace(radii[0], radii[-1], CORNERS), radii, counts)
+    ys = np.interp(heights, counts[[0, -1]], (HEIGHT - MARGIN, MARGIN))
     left, right = np.interp(np.log(result.fitted_radii), radii[[0, -1]], across)
-    corners = dict.fromkeys(f"{x:.0f},{y:.1f}" for x, y in zip(xs, ys, strict=True))
+    corners = (f"{x:.1f},{y:.1f}" for x, y in zip(np.linspace(*across, CORNERS), ys, strict=True))
     return (
         f'<svg width="{WIDTH}" height="{HEIGHT}" role="img" aria-label="log C against log ε">'
         f'<rect x="{left:.0f}" width="{right - left:.0f}" height="{HEIGHT}" fill="#8884"/>'

@@ -54,7 +54,7 @@ def plot_by_length(results: Results, labels: Sequence[str] = (), ax: Any = None)
     _finish(ax, handles, entries)
     unit = "tokens" if all("model" in result.settings for result in results) else "rows"
     ax.set(xlabel=f"length in {unit}", ylabel="ν", xlim=(0, None))
-    ax.xaxis.set(major_locator=ticker.MaxNLocator(6), major_formatter="{x:,.0f}")
+    ax.xaxis.set(major_locator=ticker.MaxNLocator(7, steps=[1, 2, 5]), major_formatter="{x:,.0f}")
     ax.set_title("Band: 95% interval. Hollow: a bent curve's slope.", fontsize="small", loc="left")
     return ax
 

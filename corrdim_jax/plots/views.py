@@ -17,7 +17,9 @@ LOW_ENTROPY, HIGH_ENTROPY = 2, 3  # In bits: the paper's local and global fracta
 CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
 
 
-def plot_two_words(trajectory: Trajectory, first: str, second: str, ax: Any = None) -> Any:
+def plot_two_words(
+    trajectory: Trajectory, first: str | int, second: str | int, ax: Any = None
+) -> Any:
     """Draws each row at its probabilities of two words, on log axes, coloured by its entropy.
 
     The trajectory must have been made with both among its `words`.
