@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import timing
-from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_CONTEXT, DEFAULT_MODEL
+from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_CONTEXT
 
 TRIAL_TOKENS = 400
 CORRDIM_STEP = DEFAULT_CONTEXT // 10
@@ -24,12 +24,12 @@ TOLERANCE = {"float32": 1e-3, "bfloat16": 0.5}
 SHAPES = {"small": (768, 12, 12), "xl": (1600, 48, 25)}
 
 
-def _prepare(tokens: int, book: str | None) -> tuple[str, str, np.ndarray]:
+def _prepare(tokens: int, book: str | None, name: str) -> tuple[str, str, np.ndarray]:
     """The text, its opening, and our rows for the opening, where every window sees the same."""
     import corrdim_jax as cd
     from benchmarks.inputs import prose
 
-    model = cd.load_model(DEFAULT_MODEL)
+    model = cd.load_model(name)
     ids = model.encode(prose(book), tokens)
     if len(ids) < tokens:
         raise cd.InputError(f"The text has only {len(ids):,} tokens. Give a longer --book.")
@@ -43,22 +43,22 @@ def _check(rows: np.ndarray, expected: np.ndarray, tolerance: float) -> None:
         raise timing.Disagreement(f"one of its rows is {distance:.3g} away from ours")
 
 
-def _ours(options: dict[str, Any]) -> tuple[Any, Any]:
+def _ours(name: str, options: dict[str, Any]) -> tuple[Any, Any]:
     import corrdim_jax as cd
 
-    model = cd.load_model(DEFAULT_MODEL, options.get("dtype"))
+    model = cd.load_model(name, options.get("dtype"))
     return (
         lambda text: cd.measure_text(text, model, tokens=None, progress=False, **options),
         lambda text: cd.trajectory(model, text, progress=False, **options).probs,
     )
 
 
-def _corrdim() -> tuple[Any, Any]:
+def _corrdim(name: str) -> tuple[Any, Any]:
     """It measures another distance between its rows, so the rows are what is compared."""
     import corrdim
     import torch
 
-    model = corrdim.models.TransformersModelWrapper(DEFAULT_MODEL, torch_dtype=torch.float32)
+    model = corrdim.models.TransformersModelWrapper(name, torch_dtype=torch.float32)
     backend = "triton" if torch.cuda.is_available() else "pytorch_fast"
     options = dict(context_length=DEFAULT_CONTEXT, dim_reduction=DEFAULT_BUCKETS, backend=backend)
 
@@ -69,9 +69,11 @@ def _corrdim() -> tuple[Any, Any]:
     return lambda text: corrdim.measure_text(text, model, precision=torch.float32, **options), rows
 
 
-def _time(contender: str, text: str, opening: str, expected: np.ndarray) -> dict[str, Any]:
+def _time(
+    contender: str, name: str, text: str, opening: str, expected: np.ndarray
+) -> dict[str, Any]:
     load_seconds, (measure, rows) = timing.timed(
-        lambda: _ours(OURS[contender]) if contender in OURS else _corrdim()
+        lambda: _ours(name, OURS[contender]) if contender in OURS else _corrdim(name)
     )
     tolerance = TOLERANCE[OURS.get(contender, {}).get("dtype", "float32")]
     try:
@@ -83,27 +85,23 @@ def _time(contender: str, text: str, opening: str, expected: np.ndarray) -> dict
     return {"load_seconds": load_seconds, **record, **timing.best_time(lambda: measure(text), id)}
 
 
-def race(tokens: int, book: str | None) -> Iterator[dict[str, Any]]:
-    prepared = timing.in_fresh_process(_prepare, tokens, book)
+def race(tokens: int, book: str | None, model: str) -> Iterator[dict[str, Any]]:
+    prepared = timing.in_fresh_process(_prepare, tokens, book, model)
     for contender in (*OURS, "corrdim"):
-        record = {"input": "text", "size": tokens, "contender": contender}
+        record = {"input": f"text, {model}", "size": tokens, "contender": contender}
         if contender == "corrdim" and not importlib.util.find_spec("corrdim"):
             yield record | {"skipped": "corrdim is not installed"}
         else:
-            yield record | timing.in_fresh_process(_time, contender, *prepared)
+            yield record | timing.in_fresh_process(_time, contender, model, *prepared)
 
 
 def _time_random_model(shape: str, tokens: int, dtype: str) -> dict[str, Any]:
-    from flax import nnx
-
     import corrdim_jax as cd
-    from corrdim_jax.models.gpt2 import GPT2
 
     config = dict(zip(("n_embd", "n_layer", "n_head"), SHAPES[shape], strict=True))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "config.json").write_text(json.dumps({"model_type": "gpt2", **config}))
-        model = cd.LanguageModel(folder, dtype)
-    model.network = GPT2(model.config, np.dtype(dtype), nnx.Rngs(0))
+        model = cd.load_model(folder, dtype, random_weights=True)
     ids = np.random.default_rng(0).integers(model.vocabulary, size=tokens)
 
     def measure(ids: np.ndarray) -> Any:

@@ -76,7 +76,8 @@ def to_buckets(probs: Any, buckets: int | None, axis: int = -1) -> Any:
     if vocabulary % buckets:
         padding = [(0, -vocabulary % buckets if i == axis else 0) for i in range(probs.ndim)]
         probs = _namespace(probs).pad(probs, padding)
-    return probs.reshape(*probs.shape[:axis], -1, buckets, *probs.shape[axis + 1 :]).sum(axis)
+    laps = probs.shape[axis] // buckets
+    return probs.reshape(*probs.shape[:axis], laps, buckets, *probs.shape[axis + 1 :]).sum(axis)
 
 
 def selected(top_probability: Any, eta: float | None) -> Any:

@@ -10,6 +10,7 @@ from corrdim_jax.errors import InputError, whole_number
 MOST_POINTS = 20_000_000
 MOST_COLUMNS = 1_000_000
 MOST_RADII = 1_000_000
+MOST_CONTEXT = 2**17
 MOST_POSITION = 2**31 - 2
 MOST_TEXT_BYTES = 512 * 2**20
 
@@ -31,21 +32,24 @@ def require_shape(rows: int, columns: int) -> None:
         )
 
 
-def require_memory(needed: int, what: str, free: int | None = None) -> None:
+def require_memory(needed: int, what: str, free: int | None = None, remedy: str = FEWER) -> None:
     """Refuses work that needs more bytes than are `free`: by default, on the host."""
     free = psutil.virtual_memory().available if free is None else free
     if needed > free:
         raise InputError(
             f"{what} would need {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is "
-            f"free. {FEWER}"
+            f"free. {remedy}"
         )
 
 
 def require_device_memory(needed: int, devices: Sequence[Any], what: str) -> None:
     """The same, for bytes that each of the devices must hold."""
     for device in set(devices):
-        stats = device.memory_stats() or {}
-        if "bytes_limit" in stats:
-            require_memory(needed, what, stats["bytes_limit"] - stats["bytes_in_use"])
-        else:
-            require_memory(needed, what)
+        require_memory(needed, what, free_memory(device))
+
+
+def free_memory(device: Any) -> int:
+    stats = device.memory_stats() or {}
+    if "bytes_limit" in stats:
+        return stats["bytes_limit"] - stats["bytes_in_use"]
+    return psutil.virtual_memory().available

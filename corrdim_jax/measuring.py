@@ -13,8 +13,15 @@ from corrdim_jax.inputs import points as inputs
 from corrdim_jax.pairs.count import count
 from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.results import Measurement, current_versions, load_result
-from corrdim_jax.selection import MODEL_NOISE, checked_settings, choose_points
-from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_ETA, DEFAULT_SHARES, FISHER_RAO
+from corrdim_jax.selection import checked_settings, choose_points
+from corrdim_jax.settings import (
+    DEFAULT_BUCKETS,
+    DEFAULT_ETA,
+    DEFAULT_SHARES,
+    EUCLIDEAN,
+    FISHER_RAO,
+    LOG_PROBABILITY,
+)
 from corrdim_jax.trajectories import Trajectory, is_trajectory, load_trajectory
 
 
@@ -32,7 +39,7 @@ def correlation_integral(
 
     Args:
         points: One point a row. For the Fisher-Rao distance, each row is a distribution.
-        metric: "fisher-rao" or "euclidean".
+        metric: "fisher-rao", "euclidean", or "log-probability": Euclidean between the rows' logs.
         radii: Where to count. By default, every step of 0.05% at which the count changes.
         theiler: Only pairs more than this many rows apart count.
         backend: The histogram: "xla", "private" or "one-hot". By default it suits the device.
@@ -50,17 +57,22 @@ def correlation_integral(
         )
     size = matrix.size * inputs.working_dtype(matrix.dtype).itemsize
     limits.require_memory(size, f"{len(matrix):,} points")
-    check = inputs.checked_distributions if metric == FISHER_RAO else inputs.checked_points
-    return count(
-        check(matrix),
+    matrix = (inputs.checked_points if metric == EUCLIDEAN else inputs.checked_distributions)(
+        matrix
+    )
+    if metric == LOG_PROBABILITY:
+        matrix = inputs.checked_logs(inputs.logarithms(matrix))
+    curve = count(
+        matrix,
         np.arange(len(matrix)),
-        metric,
+        FISHER_RAO if metric == FISHER_RAO else EUCLIDEAN,
         theiler,
         radii=radii,
         backend=backend,
         distributed=distributed,
         progress=progress,
     )
+    return dataclasses.replace(curve, settings={**curve.settings, "metric": metric})
 
 
 def fit(
@@ -106,7 +118,7 @@ def measure(
             Euclidean metric, no `eta` and no buckets, the rows may be any points.
         eta: Keeps the rows whose largest probability is below it (η). None keeps all.
         buckets: Sums probabilities by index modulo this number (M). None keeps whole rows.
-        metric: "fisher-rao" or "euclidean".
+        metric: "fisher-rao", "euclidean", or "log-probability": Euclidean between the rows' logs.
         theiler: Only pairs more than this many steps apart, before selection, count.
         logits: The rows are logits or log-probabilities.
         backend: As in `correlation_integral`.
@@ -134,9 +146,9 @@ def count_rows(
 
     curve = count_by(chosen.geometry)
     # No Euclidean distance exceeds the Fisher-Rao one, so most curves need no second count.
-    if chosen.from_model and curve.radii[0] < MODEL_NOISE:
-        by_fisher_rao = curve if metric == FISHER_RAO else count_by(FISHER_RAO)
-        duplicates = by_fisher_rao.at(np.array([MODEL_NOISE])).cell_counts[:, 0]
+    if curve.radii[0] < chosen.noise:
+        judge = count_by(FISHER_RAO) if metric == EUCLIDEAN else curve
+        duplicates = judge.at(np.array([chosen.noise])).cell_counts[:, 0]
         curve = dataclasses.replace(curve, cell_duplicates=duplicates)
     return dataclasses.replace(
         curve, settings=chosen.settings, source=chosen.source, notes=chosen.notes

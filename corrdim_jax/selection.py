@@ -11,7 +11,7 @@ from corrdim_jax.estimate.levels import points_needed
 from corrdim_jax.geometry import selected, to_buckets
 from corrdim_jax.inputs import points as inputs
 from corrdim_jax.pairs.backends import choose_backend
-from corrdim_jax.settings import DEFAULT_BUCKETS, EUCLIDEAN, FISHER_RAO, METRICS
+from corrdim_jax.settings import DEFAULT_BUCKETS, EUCLIDEAN, FISHER_RAO, LOG_PROBABILITY, METRICS
 from corrdim_jax.trajectories import Trajectory
 
 # A model's rows for one context differ by rounding, by less than this Fisher-Rao distance.
@@ -27,6 +27,7 @@ class Chosen(NamedTuple):
     settings: dict[str, Any]
     source: dict[str, Any]
     notes: list[str]
+    noise: float = 0.0  # Pairs closer than this are one context, rounded in two ways.
 
     @property
     def geometry(self) -> str:
@@ -42,21 +43,29 @@ def choose_points(
     eta, buckets, theiler = settings["eta"], settings["buckets"], settings["theiler"]
     if isinstance(probs, Trajectory):
         settings["buckets"], notes = _buckets_for(probs, buckets)
-        chosen = selected(probs.top_probability, eta)
-        limits.require_memory(int(chosen.sum()) * probs.probs[0].nbytes, "The selected rows")
-        points = to_buckets(probs.probs[chosen], settings["buckets"])
+        chosen, noise = selected(probs.top_probability, eta), MODEL_NOISE
+        held = probs.probs
+        if metric == LOG_PROBABILITY:
+            # Each of the logs that a bucket sums may be off by as much.
+            held, noise = _log_probs_of(probs), noise * probs.vocabulary / held.shape[1] ** 0.5
+        limits.require_memory(int(chosen.sum()) * held[:1].nbytes, "The selected rows")
+        points = to_buckets(held[chosen], settings["buckets"])
         positions, notes = probs.positions[chosen], probs.notes + notes
-        source = {**probs.source, "rows": len(probs), "rows_made_with": probs.versions}
+        source = {**probs.origin, "rows_made_with": probs.versions}
         settings = {**probs.settings, **settings}
     else:
-        free = metric != FISHER_RAO and eta is None
-        points, positions, rows, sha256 = inputs.select_rows(
-            inputs.blocks_of(probs), eta=eta, buckets=buckets, logits=logits, free=free
+        points, positions, source = inputs.select_rows(
+            inputs.blocks_of(probs), eta=eta, buckets=buckets, logits=logits, metric=metric
         )
-        source, notes = {"sha256": sha256, "rows": rows}, []
+        notes, noise = [], 0.0
         settings["logits"] = bool(logits)
+    if "selection" in settings and len(points) < points_needed():
+        raise InputError(
+            f"The selection has {len(probs):,} rows, eta={eta} keeps {len(points):,} of them, and "
+            f"a fit needs {points_needed():,}. Select more, or turn eta off."
+        )
     require_points(len(points), source["rows"], eta, theiler)
-    return Chosen(points, positions, isinstance(probs, Trajectory), settings, source, notes)
+    return Chosen(points, positions, isinstance(probs, Trajectory), settings, source, notes, noise)
 
 
 def checked_settings(
@@ -88,6 +97,15 @@ def require_points(kept: int, rows: int, eta: float | None, theiler: int = 0) ->
             f"Only {kept:,} of {rows:,} positions have a largest probability below eta={eta}, and "
             f"a fit needs {points_needed():,}. Give a longer sequence, or raise eta."
         )
+
+
+def _log_probs_of(trajectory: Trajectory) -> np.ndarray:
+    if trajectory.log_probs is None:
+        raise InputError(
+            f"The {LOG_PROBABILITY} metric needs the logs of whole rows, which this trajectory "
+            "does not hold. Make it again, with log_probs."
+        )
+    return inputs.checked_logs(trajectory.log_probs)
 
 
 def _buckets_for(trajectory: Trajectory, buckets: int | None) -> tuple[int | None, list[str]]:

@@ -42,6 +42,18 @@ def stream_devices(most: int) -> list[Any]:
     return [devices[i % len(devices)] for i in range(max(1, min(streams, most)))]
 
 
+def bar_options(shown: bool) -> dict[str, Any]:
+    """A progress bar that waits a second, and does not flood a cluster's log."""
+    return dict(
+        disable=not shown,
+        leave=False,
+        delay=1,
+        smoothing=0.05,
+        mininterval=0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 10,
+        bar_format="{desc} {percentage:3.0f}% |{bar}| {elapsed} gone, {remaining} left",
+    )
+
+
 def deal(
     tasks: Sequence[Task],
     work: Callable[[Any, Iterator[Task]], Outcome],
@@ -55,16 +67,7 @@ def deal(
     """
     queue, lock, stop = iter(tasks), threading.Lock(), threading.Event()
     x64 = jax.enable_x64.value  # Scoped to a thread, so each stream sets it again.
-    bar = tqdm(
-        total=len(tasks),
-        desc=label,
-        disable=label is None,
-        leave=False,
-        delay=1,
-        smoothing=0.05,
-        mininterval=0.2 if sys.stderr.isatty() or "ipykernel" in sys.modules else 10,
-        bar_format="{desc} {percentage:3.0f}% |{bar}| {elapsed} gone, {remaining} left",
-    )
+    bar = tqdm(total=len(tasks), desc=label, **bar_options(label is not None))
 
     def draw() -> Iterator[Task]:
         while not stop.is_set():

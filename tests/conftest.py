@@ -9,7 +9,7 @@ import pytest
 
 import corrdim_jax as cd
 from corrdim_jax.cli.main import main
-from tests.samples import write_tiny_gpt2
+from tests.samples import write_llama_config, write_tiny_gpt2
 
 os.environ["MPLBACKEND"] = "agg"
 hypothesis.settings.register_profile(
@@ -41,6 +41,16 @@ def tiny_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny(tiny_folder):
     return cd.load_model(tiny_folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_llama(tmp_path_factory):
+    return cd.load_model(write_llama_config(tmp_path_factory.mktemp("llama")), random_weights=True)
+
+
+@pytest.fixture(scope="session")
+def torch():
+    return pytest.importorskip("torch")
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """What `test_devices.py` runs in fresh processes, since JAX fixes its devices when it starts."""
 
+import collections
 import functools
 import sys
 
@@ -8,7 +9,7 @@ import numpy as np
 from jaxlib import _jax
 
 import corrdim_jax as cd
-from corrdim_jax import streams
+from corrdim_jax import limits, streams
 from tests.samples import rows_like_a_model
 from tests.truth import assert_within_contract
 
@@ -25,6 +26,27 @@ def local(output, model):
     curve = cd.correlation_integral(rows(), theiler=2)
     probs = cd.trajectory(model, np.arange(6000) % 251, context=128).probs
     np.savez(output, radii=curve.radii, counts=curve.cell_counts, probs=probs, used=used)
+
+
+def sharded(*folders):
+    ids = np.arange(3000) % 251
+    for folder in folders:
+        before = {id(array) for array in jax.live_arrays()}
+        model = cd.load_model(folder, random_weights=True, shards=4)
+        held = collections.Counter()
+        for array in jax.live_arrays():
+            for shard in array.addressable_shards * (id(array) not in before):
+                held[shard.device] += shard.data.nbytes
+        whole = sum(leaf.nbytes for leaf in jax.tree.leaves(model.network))
+        assert len(held) == 4 and max(held.values()) <= 0.3 * whole, (held, whole)
+        alone = cd.trajectory(cd.load_model(folder, random_weights=True), ids).probs
+        for split in (model, cd.load_model(folder, random_weights=True, shards=2)):
+            np.testing.assert_allclose(cd.trajectory(split, ids).probs, alone, atol=1e-5, rtol=0)
+        del model, split
+
+    # As on accelerators that each have room for just over a third of the weights.
+    streams.platform, limits.free_memory = (lambda: "gpu"), (lambda device: 0.37 * whole)
+    assert len(cd.load_model(folder, random_weights=True).network.unembedding.devices()) == 4
 
 
 def transforms():

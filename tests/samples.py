@@ -27,6 +27,16 @@ def cantor_set(count, seed=0):
     return (digits * 3.0 ** -np.arange(1, 34)).sum(axis=1, keepdims=True)
 
 
+def write_llama_config(folder, **changes):
+    """A small Llama with grouped heads and no weights, to be loaded with random ones."""
+    config = dict(model_type="llama", vocab_size=2500, hidden_size=64, intermediate_size=96)
+    config |= dict(num_hidden_layers=2, num_attention_heads=8, num_key_value_heads=2)
+    config |= dict(max_position_embeddings=160, initializer_range=0.15, bos_token_id=256)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "config.json").write_text(json.dumps(config | changes))
+    return folder
+
+
 def write_tiny_gpt2(folder, seed=0, vocabulary=2500):
     """A random two-layer GPT-2 whose tokens are bytes, saved as transformers saves one."""
     random, width, layers, positions = np.random.default_rng(seed), 16, 2, 160
@@ -56,4 +66,39 @@ def write_tiny_gpt2(folder, seed=0, vocabulary=2500):
     tokenizer.decoder = decoders.ByteLevel()
     tokenizer.add_special_tokens(["<|endoftext|>"])
     tokenizer.save(str(folder / "tokenizer.json"))
+    return folder
+
+
+def write_tiny_musicgen(folder):
+    """A random MusicGen with the real one's rate, four tracks and 2,048 codes. Needs PyTorch."""
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    text = transformers.T5Config(vocab_size=8, d_model=8, d_kv=4, d_ff=8, num_layers=1, num_heads=2)
+    audio = transformers.EncodecConfig(
+        **dict(sampling_rate=32_000, upsampling_ratios=[8, 5, 4, 4], target_bandwidths=[2.2]),
+        **dict(codebook_size=2048, hidden_size=8, num_filters=4, use_causal_conv=False),
+    )
+    decoder = transformers.MusicgenDecoderConfig(
+        hidden_size=32,
+        ffn_dim=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        initializer_factor=0.2,
+    )
+    config = transformers.MusicgenConfig(text_encoder=text, audio_encoder=audio, decoder=decoder)
+    model = transformers.MusicgenForConditionalGeneration(config)
+    model.generation_config.update(
+        decoder_start_token_id=2048, pad_token_id=2048, bos_token_id=2048
+    )
+    # Biases would drown the sound, and the codebooks begin as zeros: all would get one code.
+    with torch.no_grad():
+        for name, weight in model.audio_encoder.encoder.named_parameters():
+            weight *= "bias" not in name
+        left = model.audio_encoder.encoder(0.1 * torch.randn(1, 1, 640 * 2048))[0].T
+        for layer in model.audio_encoder.quantizer.layers:
+            layer.codebook.embed.copy_(left)
+            left = 0.3 * (left - left.mean(0))
+    model.save_pretrained(folder)
     return folder

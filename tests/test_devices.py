@@ -43,6 +43,10 @@ def test_every_device_is_used_and_the_answer_is_the_same(
         assert np.array_equal(made[name], on_one_device[name])
 
 
+def test_four_devices_share_one_copy_of_the_weights(tiny_folder, tiny_llama):
+    finish(start(4, "sharded", tiny_folder, tiny_llama.name))
+
+
 def test_the_pure_kernels_under_pmap_and_shard_map():
     finish(start(2, "transforms"))
 

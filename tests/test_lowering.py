@@ -50,10 +50,12 @@ def test_the_pure_count(platform, backend, columns):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16", "float16"])
-def test_the_model(platform, dtype, tiny_folder):
+@pytest.mark.parametrize("port", ["gpt2", "llama"])
+def test_the_model(platform, dtype, port, tiny_folder, tiny_llama):
     def rows(network, ids, first):
         hidden = network.hidden(ids, first, 8)
-        return reduce_to_rows(hidden, network.unembedding, ids[:, :8], 1000)
+        return reduce_to_rows(hidden, network.unembedding, ids[:, :8], 1000, (3,), True)
 
-    network = cd.load_model(tiny_folder, dtype).network
+    folder = tiny_folder if port == "gpt2" else tiny_llama.name
+    network = cd.load_model(folder, dtype, random_weights=True).network
     assert products(rows, platform, network, shape((4, 160), jnp.int32), shape((4,), jnp.int32))

@@ -25,6 +25,18 @@ ROWS = [
     (QUIXOTE, GPT2, 6000, 4, 0.5, "fisher-rao", 5131, 4.491, False, 3.581),
     (QUIXOTE, GPT2, 6000, 1, 0.5, "fisher-rao", 5994, 5.053, False, 6.246),
     (QUIXOTE, "distilbert/distilgpt2", 12000, 512, 0.5, "fisher-rao", 9761, 6.420, True, 6.618),
+    (
+        QUIXOTE,
+        "HuggingFaceTB/SmolLM2-135M",
+        12000,
+        512,
+        0.5,
+        "fisher-rao",
+        7988,
+        6.144,
+        True,
+        6.212,
+    ),
     (QUIXOTE, f"{GPT2}-medium", 6000, 512, 0.5, "fisher-rao", 4423, 5.932, True, 5.597),
 ]
 
@@ -47,6 +59,33 @@ def test_an_excerpt(shared, row):
     file, model, tokens, context, eta, metric, *expected = row
     rows = trajectory(shared / "texts" / file, model, tokens, context)
     assert_matches(cd.measure(rows, eta=eta, metric=metric).summary(), *expected)
+
+
+@pytest.mark.slow
+def test_the_bridge_and_the_port_give_one_dimension(shared):
+    pytest.importorskip("torch")
+    text = cd.read_text(shared / "texts" / QUIXOTE)
+    bridged = cd.measure_text(text, cd.load_model(GPT2, bridge=True), skip=50_000, tokens=3000)
+    ported = cd.measure_text(text, GPT2, skip=50_000, tokens=3000)
+    assert bridged.dimension == pytest.approx(ported.dimension, abs=0.01)
+    assert bridged.mean_loss == pytest.approx(ported.mean_loss, abs=1e-4)
+
+
+@pytest.mark.slow
+def test_the_papers_controls(shared):
+    text = cd.read_text(shared / "texts" / QUIXOTE)
+    assert cd.measure_text(text, skip=50_000, tokens=12_000, shuffle="words").full_slope > 9
+    untrained = cd.measure_text(text, skip=50_000, tokens=12_000, random_weights=True)
+    assert untrained.reason and untrained.slope > 15
+
+
+@pytest.mark.slow
+def test_a_model_trained_on_part_of_a_genome_measures_the_rest(shared, command):
+    genome = shared / "texts" / "lambda-phage.fa"
+    (trained,) = command("train", genome, "--output=phage", "--held_out=0.2", "--json").results
+    (measured,) = command("measure", genome, "--model=phage", "--json").results
+    assert measured["settings"]["skip"] == 48_502 - measured["source"]["rows"] == 38_801
+    assert measured["slope"] == trained["slope"] and 1.8 < measured["mean_loss"] < 2
 
 
 @pytest.mark.books

@@ -67,12 +67,12 @@ def test_the_stored_fixture_of_a_trajectory():
 def test_a_newer_format_is_refused(result, rows, tmp_path, monkeypatch):
     result.save(tmp_path / "r")
     stored = json.loads((tmp_path / "r").read_text())
-    (tmp_path / "r").write_text(json.dumps(stored | {"format_version": 2}))
+    (tmp_path / "r").write_text(json.dumps(stored | {"format_version": 99}))
     with monkeypatch.context() as newer:
-        newer.setattr(trajectories, "FORMAT_VERSION", 2)
+        newer.setattr(trajectories, "FORMAT_VERSION", 99)
         rows.save(tmp_path / "t")
     for name in "rt":
-        with pytest.raises(cd.InputError, match=r"format version 2.*Upgrade"):
+        with pytest.raises(cd.InputError, match=r"format version 99.*Upgrade"):
             cd.load(tmp_path / name)
 
 

@@ -1,11 +1,8 @@
 """`corrdim-jax demo`: a short text, against the same words in a random order."""
 
 import importlib.resources
-import re
 from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from corrdim_jax.cli.reports import Report, tell
 from corrdim_jax.models.language_model import load_model
@@ -17,18 +14,11 @@ def demo_text() -> str:
     return importlib.resources.files("corrdim_jax").joinpath("data/demo.txt").read_text("utf-8")
 
 
-def shuffle_words(text: str, seed: int) -> str:
-    """The same words in a random order, with the white space where it was."""
-    words = re.findall(r"\S+", text)
-    order = iter(np.random.default_rng(seed).permutation(len(words)))
-    return re.sub(r"\S+", lambda _: words[next(order)], text)
-
-
 def run(values: Any, arguments: Sequence[str]) -> int:
     report = Report(values)
     tell(f"measuring a model-written text with {values.model}, then its words shuffled")
     model, text = load_model(values.model, values.dtype), demo_text()
-    for label, version in {"demo text": text, "shuffled words": shuffle_words(text, 0)}.items():
-        report.add(label, measure_text(version, model, progress=values.progress))
+    for label, shuffle in {"demo text": None, "shuffled words": "words"}.items():
+        report.add(label, measure_text(text, model, shuffle=shuffle, progress=values.progress))
     report.finish()
     return 0

@@ -13,7 +13,8 @@ from corrdim_jax import __version__, files
 from corrdim_jax.cli.flags import describe
 from corrdim_jax.cli.flags.compare import compare_flags
 from corrdim_jax.cli.flags.grammar import grammar_flags
-from corrdim_jax.cli.flags.measuring import demo_flags, measure_flags, points_flags
+from corrdim_jax.cli.flags.measuring import demo_flags, fetch_flags, measure_flags, points_flags
+from corrdim_jax.cli.flags.train import train_flags
 from corrdim_jax.errors import InputError, one_of
 
 MISTAKE = 2
@@ -32,7 +33,7 @@ COMMANDS = {
     "measure": Command(
         measure_flags,
         "FILE...",
-        "Measure texts, FASTA, token ids or trajectories. Takes folders, and - for standard input.",
+        "Measure texts, FASTA, audio, token ids or trajectories. Takes folders, and - for stdin.",
     ),
     "points": Command(
         points_flags,
@@ -43,6 +44,10 @@ COMMANDS = {
         compare_flags, "GROUP GROUP", "Compare the dimensions of two groups of stored results."
     ),
     "grammar": Command(grammar_flags, "", "Sample and measure the Random Language Model."),
+    "train": Command(
+        train_flags, "FILE", "Train a small GPT-2 on a file's own symbols, and measure the rest."
+    ),
+    "fetch": Command(fetch_flags, "MODEL...", "Download models, for a node with no network."),
     "demo": Command(demo_flags, "", "Measure a short text, and the same with its words shuffled."),
 }
 HELP = {"-h", "-help", "--help", "--helpshort", "--helpfull"}
@@ -69,7 +74,10 @@ def _dispatch(argv: Sequence[str]) -> int:
     except flags.Error as error:
         raise InputError(f"{str(error).rstrip('.')}. See `corrdim-jax {name} --help`.") from error
     if bool(arguments) != bool(command.arguments):
-        raise InputError(f"{'No' if arguments else 'At least one'} file is needed. Usage: {usage}")
+        wanted = command.arguments.strip(".").split()[0].lower() if command.arguments else "file"
+        raise InputError(
+            f"{'No' if arguments else 'At least one'} {wanted} is needed. Usage: {usage}"
+        )
     return importlib.import_module(f"corrdim_jax.cli.{name}").run(values, arguments)
 
 
@@ -106,6 +114,8 @@ def run() -> NoReturn:
     signal.signal(signal.SIGINT, _interrupt)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     _cache_compilations()
+    # Left alone, JAX takes three quarters of a GPU at once, which starves the bridge's PyTorch.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     try:
         sys.exit(main(sys.argv[1:]))
     except BrokenPipeError:  # The reader, such as `head`, has gone.

@@ -25,8 +25,6 @@ PLAIN_POINTS = "The rows are not distributions, so eta and buckets do not apply 
 
 def _delays(values: Any) -> dict[str, int]:
     """The settings of the delay embedding, if there is one. It decides the defaults of the rest."""
-    if "embedding" not in values:
-        return {}
     if values.embedding is None:
         if values["delay"].present:
             raise InputError("--delay belongs to a delay embedding. Give --embedding too.")

@@ -10,6 +10,7 @@ import numpy as np
 from corrdim_jax import limits
 from corrdim_jax.errors import InputError
 from corrdim_jax.geometry import selected, to_buckets
+from corrdim_jax.settings import EUCLIDEAN, LOG_PROBABILITY
 
 VALUES_PER_BLOCK = 1 << 21
 # Rounding to bfloat16 moves a sum by up to 0.4%, and such rows often arrive as float32. A softmax
@@ -115,22 +116,36 @@ def mostly_distributions(block: np.ndarray) -> bool:
     return 2 * valid.sum() > len(block)
 
 
-def softmax(logits: np.ndarray, start: int = 0) -> np.ndarray:
+def logarithms(block: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log(block)
+
+
+def checked_logs(logs: Any, start: int = 0) -> np.ndarray:
+    problem = "has a probability of 0, which has no log. Give logits, or use another metric."
+    _refuse(np.isneginf(logs.min(axis=1, initial=0)), start, problem)
+    return logs
+
+
+def softmax(logits: np.ndarray, start: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities, and their logs."""
     logits = logits.astype(working_dtype(logits.dtype), order="C", copy=False)
     peaks = logits.max(axis=1, keepdims=True)
     _refuse(~np.isfinite(peaks), start, "holds NaN, +infinity or no finite logit. Remove it.")
-    terms = np.exp(logits - peaks)
-    terms /= terms.sum(axis=1, keepdims=True)
-    return terms
+    logs = logits - peaks
+    terms = np.exp(logs)
+    totals = terms.sum(axis=1, keepdims=True)
+    terms /= totals
+    logs -= np.log(totals)
+    return terms, logs
 
 
 class Selection(NamedTuple):
-    """The rows that were kept, their places among all `rows`, and a hash of all of them."""
+    """The rows that were kept and their places; and the number, hash and mean entropy of all."""
 
     points: np.ndarray
     positions: np.ndarray
-    rows: int
-    sha256: str
+    source: dict[str, Any]
 
 
 def select_rows(
@@ -139,14 +154,14 @@ def select_rows(
     eta: float | None,
     buckets: int | None,
     logits: bool,
-    free: bool,
+    metric: str,
 ) -> Selection:
     """Checks, selects and buckets each block as it comes, so that whole rows never pile up.
 
-    If `free`, rows that need no buckets may be any points.
+    Under the Euclidean metric, rows that need no `eta` and no buckets may be any points.
     """
     kept, positions, digest = [], [], hashlib.sha256()
-    rows, columns, size, cleared = 0, None, 0, 0
+    rows, columns, size, cleared, nats = 0, None, 0, 0, 0.0
     for block in blocks:
         if block.shape[1] != (columns := columns or block.shape[1]):
             raise InputError(
@@ -155,15 +170,25 @@ def select_rows(
             )
         limits.require_shape(rows + len(block), columns)
         digest.update(np.ascontiguousarray(block).view(np.uint8).data)
+        logs = None
         if logits:
             if not rows and len(block) > 1 and mostly_distributions(block):
                 raise InputError("The rows are distributions already. Turn logits off.")
-            block = softmax(block, rows)
-        elif free and columns <= (buckets or columns):
+            block, logs = softmax(block, rows)
+        elif metric == EUCLIDEAN and eta is None and columns <= (buckets or columns):
             block = checked_points(block, rows)
         else:
             block = checked_distributions(block, rows)
+            logs = logarithms(block)
+        # A probability of 0 adds nothing, whatever its log.
+        nats -= (
+            np.nan
+            if logs is None
+            else np.einsum("rc,rc->r", block, np.maximum(logs, -1e4)).sum(dtype=float)
+        )
         chosen = np.flatnonzero(selected(block.max(axis=1), eta))
+        if metric == LOG_PROBABILITY:
+            block = checked_logs(logs, rows)
         kept.append(to_buckets(block[chosen], buckets))
         positions.append(rows + chosen)
         rows, size = rows + len(block), size + kept[-1].nbytes
@@ -172,4 +197,7 @@ def select_rows(
             cleared = size * 5 // 4
     if not rows:
         raise InputError("There are no rows to measure. Give at least one block of points.")
-    return Selection(np.concatenate(kept), np.concatenate(positions), rows, digest.hexdigest())
+    source = {"sha256": digest.hexdigest(), "rows": rows}
+    if np.isfinite(nats):
+        source["mean_entropy"] = float(nats / rows / np.log(2))
+    return Selection(np.concatenate(kept), np.concatenate(positions), source)

@@ -4,70 +4,107 @@ import functools
 import os
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from flax import nnx
 
 from corrdim_jax import limits
-from corrdim_jax.errors import InputError, one_of
-from corrdim_jax.inputs.text import normalise
+from corrdim_jax.errors import InputError, one_of, whole_number
+from corrdim_jax.inputs.audio import Audio
+from corrdim_jax.inputs.text import has_words, normalise
+from corrdim_jax.models import pytorch
+from corrdim_jax.models.bridge import Bridge, causal_model
 from corrdim_jax.models.checkpoints import Checkpoint
-from corrdim_jax.models.gpt2 import GPT2
-from corrdim_jax.settings import DEFAULT_MODEL, DTYPES
+from corrdim_jax.models.music import MusicGen
+from corrdim_jax.models.ports import PORTS, Port
+from corrdim_jax.models.provenance import Provenance
+from corrdim_jax.settings import DEFAULT_CONTEXT, DEFAULT_MODEL, DEFAULT_MUSIC_MODEL, DTYPES
 
-PORTS = {"gpt2": GPT2}
 # Cutting a text changes only its last few tokens. This many past the last one needed are dropped.
 CUT_MARGIN = 1000
 TOKENISER_BYTES = 100  # Its working memory, for each character.
+READS_JUMAN_WORDS = "nlp-waseda/gpt2"
 
 
 class LanguageModel:
-    """A causal language model. Its tokenizer and weights are read when first needed."""
+    """A causal model. It takes the arguments of `load_model`, and reads weights when needed."""
 
-    def __init__(self, name: str | os.PathLike[str], dtype: Any = None) -> None:
+    provenance: Provenance | None = None
+    random_seed: int | None = None
+    usual_context = DEFAULT_CONTEXT
+
+    def __init__(
+        self,
+        name: str | os.PathLike[str],
+        dtype: Any = None,
+        *,
+        revision: str | int | None = None,
+        random_weights: bool = False,
+        seed: int = 0,
+        bridge: bool = False,
+        shards: int | None = None,
+        trust_remote_code: bool = False,
+    ) -> None:
         self.dtype = dtype_name(dtype)
-        self.checkpoint = Checkpoint.find(name)
+        self.random_seed = checked_seed(seed) if random_weights else None
+        shards = None if shards is None else whole_number("shards", shards, 1)
+        self.checkpoint = Checkpoint.find(name, revision, trust_remote_code)
         self.name, self.revision = self.checkpoint.name, self.checkpoint.revision
         self.config = self.checkpoint.read("Config")
-        if self.config.model_type not in PORTS:
+        self.provenance = Provenance.of(self.config)
+        origin = self.checkpoint, self.config, self.dtype, self.random_seed
+        self.runner: Port | Bridge
+        if self.config.model_type == "musicgen":
+            self.runner = music = MusicGen(*origin)
+            self.vocabulary, self.start_token = self.config.decoder.vocab_size, None
+            self.max_context, self.usual_context = music.max_context, music.usual_context
+        else:
+            self.vocabulary, self.max_context, self.start_token = _sizes(self.config)
+            if self.config.model_type in PORTS and not bridge:
+                self.runner = Port(*origin, shards)
+            else:
+                self.runner = Bridge(causal_model(*origin), self.name, self.dtype, self.max_context)
+        if shards not in (None, 1) and not isinstance(self.runner, Port):
             raise InputError(
-                f"model={self.name!r} has the architecture {self.config.model_type}, and only "
-                f"causal models of these types can be run: {', '.join(PORTS)}. Choose one of "
-                "those, or make the next-token rows elsewhere and measure them as points."
+                f"{self.name} runs through the bridge, on one device. Leave shards out."
             )
-        self.vocabulary: int = self.config.vocab_size
-        self.max_context: int = self.config.max_position_embeddings
-        self.start_token = self.config.bos_token_id
-        self._copies: dict[Any, Any] = {}
 
     def __repr__(self) -> str:
         return f"LanguageModel({self.name!r}, dtype={self.dtype!r})"
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a result records of the model."""
+        origin = {"model": self.name, "revision": self.revision, "dtype": self.dtype}
+        if self.random_seed is None:
+            return origin
+        return {**origin, "random_weights": True, "seed": self.random_seed}
+
     @functools.cached_property
     def tokenizer(self) -> Any:
-        tokenizer = self.checkpoint.read("Tokenizer")
-        # With no files to read, transformers makes a tokenizer that turns any text into nothing.
-        if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise InputError(
-                f"{self.name} has no tokenizer. Save one beside it, or give token ids."
-            )
-        return tokenizer
+        return self.checkpoint.tokenizer()
 
-    @functools.cached_property
+    @property
     def network(self) -> Any:
-        """The Flax NNX module: token ids in, logits out."""
-        port, dtype = PORTS[self.config.model_type], jnp.dtype(self.dtype)
-        return self.checkpoint.fill(nnx.eval_shape(lambda: port(self.config, dtype, nnx.Rngs(0))))
+        """Token ids in, logits out: a Flax NNX module or, through the bridge, what that runs."""
+        return self.runner.network
 
-    def network_on(self, device: Any) -> Any:
-        """The network, with a copy of its weights on `device`."""
-        if device not in self._copies:
-            self._copies[device] = jax.device_put(self.network, device)
-        return self._copies[device]
+    @property
+    def hears(self) -> bool:
+        return isinstance(self.runner, MusicGen)
 
-    def encode(self, text: str, limit: int | None = None) -> np.ndarray:
+    def encode(self, text: str | Audio, limit: int | None = None) -> np.ndarray:
         """The first `limit` token ids of a text. Special tokens are neither added nor read."""
+        if isinstance(text, Audio):
+            if not isinstance(self.runner, MusicGen):
+                raise InputError(f"{self.name} cannot read audio. Use {DEFAULT_MUSIC_MODEL}.")
+            return self.runner.encode(text, limit)
+        if READS_JUMAN_WORDS in self.name and len(text) > 200 and not has_words(text):
+            raise InputError(
+                f"{self.name} reads words that Juman++ has split, and this text has few spaces. "
+                "Split it first: `jumanpp --segment < book.txt > words.txt`."
+            )
+        if self.provenance:
+            text = normalise(text[: limit and 2 * limit + CUT_MARGIN])[:limit]  # A token each.
+            self.provenance.check_alphabet(text)
         characters = len(text) if limit is None else 5 * (limit + CUT_MARGIN)
         while True:
             size = min(characters, len(text))
@@ -82,6 +119,46 @@ class LanguageModel:
                 return np.array(ids[:limit], np.int32)
             characters *= 2
 
+    def decode(self, ids: np.ndarray) -> str:
+        return self.tokenizer.decode(ids.tolist(), clean_up_tokenization_spaces=False)
+
+
+class _InMemory(LanguageModel):
+    def __init__(
+        self, function: Any, tokenizer: Any, name: str | None, max_context: int | None
+    ) -> None:
+        config, self._tokenizer = getattr(function, "config", None), tokenizer
+        self.name = name or getattr(function, "__name__", type(function).__name__)
+        self.dtype = dtype_name(pytorch.dtype_of(function))
+        self.max_context = limits.MOST_CONTEXT
+        self.start_token = getattr(tokenizer, "bos_token_id", None)
+        if hasattr(config, "get_text_config"):
+            _, self.max_context, self.start_token = _sizes(config)
+        if max_context is not None:
+            self.max_context = whole_number("max_context", max_context, 1)
+        self.runner = runner = Bridge(lambda: function, self.name, self.dtype, self.max_context)
+        self.vocabulary, self.revision = runner.probe.shape[-1], runner.fingerprint
+
+    @functools.cached_property
+    def tokenizer(self) -> Any:
+        if self._tokenizer is None:
+            raise InputError(
+                f"{self.name} has no tokenizer. Give token ids, or give one to bridge."
+            )
+        return self._tokenizer
+
+
+def _sizes(config: Any) -> tuple[int, int, int | None]:
+    """The vocabulary, the longest context and the start token. A recurrent model has no limit."""
+    text = config.get_text_config()
+    longest = getattr(text, "max_position_embeddings", None) or getattr(text, "max_seq_len", -1)
+    longest = min(longest, limits.MOST_CONTEXT) if longest > 0 else limits.MOST_CONTEXT
+    return getattr(text, "vocab_size", 0), longest, getattr(text, "bos_token_id", None)
+
+
+def checked_seed(seed: Any) -> int:
+    return whole_number("seed", seed, 0, 2**32 - 1)
+
 
 def dtype_name(dtype: Any) -> str:
     """The name of a supported dtype, given as a name or a type. None is float32."""
@@ -89,12 +166,46 @@ def dtype_name(dtype: Any) -> str:
     return DTYPES[0] if dtype is None else one_of("dtype", name, DTYPES)
 
 
-def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, dtype: Any = None) -> LanguageModel:
-    """Loads a GPT-2 of any size from safetensors, by its name on the Hub or from a folder.
+def load_model(
+    name: str | os.PathLike[str] = DEFAULT_MODEL, dtype: Any = None, **options: Any
+) -> LanguageModel:
+    """Loads a causal model, by its name on the Hugging Face Hub or from a folder.
 
-    `dtype` is that of the weights and of the products' inputs: float32 (the default), bfloat16 or
-    float16. Sums are always float32.
+    GPT-2 and the Llama architecture run in JAX. Any other runs through the bridge, on PyTorch.
+
+    Args:
+        name: The name or the folder.
+        dtype: That of the weights and of the products' inputs: float32 (the default), bfloat16 or
+            float16. A port's sums are always float32.
+        **options: Any of these:
+
+            - `revision`: a branch, tag or commit, or the number of a training step.
+            - `random_weights`: untrained weights, drawn from `seed` as transformers draws them.
+            - `bridge`: runs on PyTorch even where there is a port.
+            - `shards`: the devices that share one copy of a port's weights. By default, as few as
+              can hold them.
+            - `trust_remote_code`: lets Python code from the model's repository run.
     """
-    model = LanguageModel(name, dtype)
+    model = LanguageModel(name, dtype, **options)
     model.network  # noqa: B018
     return model
+
+
+def bridge(
+    function: Any, tokenizer: Any = None, *, name: str | None = None, max_context: int | None = None
+) -> LanguageModel:
+    """Makes a model of a function or a PyTorch module, which is first checked to be causal.
+
+    Args:
+        function: Takes token ids as (batch, width), and gives (batch, width, vocabulary) logits for
+            the token after each position. A function is given a NumPy array.
+        tokenizer: One of transformers. Without it, the model reads token ids only.
+        name: What results call the model.
+        max_context: The widest window that it takes.
+    """
+    if not callable(function):
+        raise InputError(
+            f"model is a {type(function).__name__}. Give a name, a folder, what load_model "
+            "returns, or a function from token ids to logits."
+        )
+    return _InMemory(function, tokenizer, name, max_context)

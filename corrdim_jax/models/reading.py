@@ -1,35 +1,48 @@
 """A text and the settings by which a model reads it, checked before the model runs."""
 
 import dataclasses
-import hashlib
 import os
 from typing import Any
 
 import numpy as np
 
 from corrdim_jax import limits
-from corrdim_jax.errors import InputError, whole_number
-from corrdim_jax.models.language_model import LanguageModel, dtype_name
+from corrdim_jax.errors import InputError, one_of, whole_number
+from corrdim_jax.inputs.audio import Audio
+from corrdim_jax.models import controls, provenance
+from corrdim_jax.models.language_model import LanguageModel, bridge, checked_seed, dtype_name
+from corrdim_jax.models.words import token_of
+from corrdim_jax.settings import SHUFFLES
 
 LEAST_CONTEXT_FOR_LONG_STRIDES = 128
+MOST_WORDS = 100
 
 
-def open_model(model: Any, dtype: Any) -> LanguageModel:
-    """A model from a name, a folder or a model, without reading its weights yet."""
+def open_model(
+    model: Any, dtype: Any = None, revision: Any = None, random_weights: bool = False, seed: int = 0
+) -> LanguageModel:
+    """A model from a name, a folder, a function or a model, without reading its weights yet."""
     if isinstance(model, str | os.PathLike):
-        return LanguageModel(model, dtype)
-    if not isinstance(model, LanguageModel):
-        raise InputError(
-            f"model is a {type(model).__name__}. Give a name, a folder, or what load_model returns."
+        return LanguageModel(
+            model, dtype, revision=revision, random_weights=random_weights, seed=seed
         )
-    if dtype is not None and dtype_name(dtype) != model.dtype:
-        raise InputError(f"The model was loaded in {model.dtype}. Pass dtype to load_model.")
+    if not isinstance(model, LanguageModel):
+        model = bridge(model)
+    clashes = {
+        "dtype": dtype is not None and dtype_name(dtype) != model.dtype,
+        "revision": revision is not None and revision != model.revision,
+        "random_weights": random_weights and model.random_seed != seed,
+    }
+    for name in filter(clashes.get, clashes):
+        raise InputError(
+            f"The model was loaded in {model.dtype}, with its weights. Pass {name} to load_model."
+        )
     return model
 
 
 @dataclasses.dataclass(frozen=True)
 class Reading:
-    """Which positions of a text a model reads, with how much context, into how many buckets."""
+    """Which positions of a text a model reads, with how much context, and what is kept of them."""
 
     model: LanguageModel
     context: int
@@ -38,6 +51,10 @@ class Reading:
     tokens: int | None
     bos: bool
     buckets: int | None
+    shuffle: str | None
+    seed: int
+    words: dict[str, int]
+    log_probs: bool
 
     @classmethod
     def checked(
@@ -50,7 +67,13 @@ class Reading:
         tokens: Any,
         bos: Any,
         buckets: Any,
+        shuffle: Any,
+        seed: Any,
+        words: Any = (),
+        log_probs: Any = False,
     ) -> "Reading":
+        if context is None:
+            context = min(model.usual_context, model.max_context - bool(bos))
         context = whole_number("context", context, 1)
         if context + bool(bos) > model.max_context:
             raise InputError(
@@ -64,6 +87,12 @@ class Reading:
             stride = context // 2 if context >= LEAST_CONTEXT_FOR_LONG_STRIDES else 1
         if tokens is not None:
             tokens = whole_number("tokens", tokens, 1, limits.MOST_POINTS)
+        words = [words] if isinstance(words, str) else list(words)
+        whole_number("The number of words", len(words), 0, MOST_WORDS)
+        if shuffle is not None and model.random_seed not in (None, seed):
+            raise InputError(
+                f"The weights were drawn with seed={model.random_seed}. Use that seed."
+            )
         return cls(
             model=model,
             context=context,
@@ -72,12 +101,17 @@ class Reading:
             tokens=tokens,
             bos=bool(bos),
             buckets=limits.checked_buckets(buckets),
+            shuffle=None if shuffle is None else one_of("shuffle", shuffle, SHUFFLES),
+            seed=checked_seed(seed),
+            words={str(word): token_of(word, model.vocabulary, model) for word in words},
+            log_probs=bool(log_probs),
         )
 
     @property
     def settings(self) -> dict[str, Any]:
-        model = {"model": self.model.name, "revision": self.model.revision}
-        return {**vars(self), **model, "dtype": self.model.dtype}
+        names = ["context", "stride", "skip", "tokens", "bos", "buckets"]
+        names += ["shuffle", "seed"] * bool(self.shuffle)
+        return {**self.model.settings, **{name: getattr(self, name) for name in names}}
 
     @property
     def columns(self) -> int:
@@ -88,11 +122,23 @@ class Reading:
         """One more than is read, to tell whether the text goes on."""
         return self.skip + (self.tokens or limits.MOST_POINTS) + 1
 
+    def past_training(self, text_or_ids: Any) -> tuple["Reading", list[str]]:
+        """Passes over what the model was trained on, unless `skip` says where to begin."""
+        learnt = self.model.provenance
+        if learnt is None or self.skip >= learnt.tokens or self.model.random_seed is not None:
+            return self, []
+        if not learnt.was_learnt(self._ids(text_or_ids, provenance.OPENING)):
+            return self, []
+        fact = f"The model was trained on the first {learnt.tokens:,} tokens of this input"
+        if self.skip:
+            return self, [f"{fact}, so this dimension may be false. Leave skip at 0 to pass them."]
+        if len(self._ids(text_or_ids, learnt.tokens + 1)) <= learnt.tokens:
+            raise InputError(f"{fact}, and no more follow. Give an input that it has not seen.")
+        return dataclasses.replace(self, skip=learnt.tokens), [f"{fact}, so those were skipped."]
+
     def token_ids(self, text_or_ids: Any) -> tuple[np.ndarray, list[str]]:
         """The ids up to the last position to measure, and a note if the text goes on."""
-        is_text = isinstance(text_or_ids, str)
-        ids = self.model.encode(text_or_ids, self.tokens_wanted) if is_text else text_or_ids
-        ids = self._checked_ids(ids)
+        ids = self._ids(text_or_ids, self.tokens_wanted)
         if len(ids) < self.tokens_wanted and not getattr(text_or_ids, "complete", True):
             raise InputError(
                 f"The head of the file that was read has only {len(ids):,} tokens, fewer than were "
@@ -112,10 +158,17 @@ class Reading:
                 f"The text is longer than what was measured: {self.tokens:,} tokens, from position "
                 f"{self.skip:,}. Raise tokens to measure more."
             )
+        if self.shuffle:
+            start = max(self.skip - self.context, 0)
+            ids = controls.shuffled(ids, start, self.shuffle, self.seed, self.model)
         return ids, notes
 
-    def _checked_ids(self, given: Any) -> np.ndarray:
-        ids = np.asarray(given)
+    def _ids(self, given: Any, most: int) -> np.ndarray:
+        if isinstance(given, Audio):
+            return self.model.encode(given, most)
+        if self.model.hears:
+            raise InputError(f"{self.model.name} reads audio. Give it a recording.")
+        ids = np.asarray(self.model.encode(given, most) if isinstance(given, str) else given)
         if ids.ndim == 2 and len(ids) == 1:  # As a tokenizer returns them.
             ids = ids[0]
         if ids.ndim != 1 or (ids.dtype.kind not in "iu" and len(ids)):
@@ -123,7 +176,7 @@ class Reading:
                 f"The text is a {type(given).__name__} of shape {ids.shape} and type {ids.dtype}. "
                 "Give one string, or one sequence of integer token ids."
             )
-        ids = ids[: self.tokens_wanted]
+        ids = ids[:most]
         # JAX would clamp a bad id without a word.
         bad = (ids < 0) | (ids >= self.model.vocabulary)
         if bad.any():
@@ -132,16 +185,3 @@ class Reading:
                 f"0 to {self.model.vocabulary - 1}. Use this model's own tokenizer."
             )
         return ids.astype(np.int32)
-
-
-def input_hash(text_or_ids: Any) -> str:
-    """The SHA-256 of a text as UTF-8, or of token ids as little-endian 32-bit integers."""
-    digest, step = hashlib.sha256(), 1 << 22
-    whole = text_or_ids if isinstance(text_or_ids, str) else np.ravel(text_or_ids)
-    for start in range(0, len(whole), step):
-        part = whole[start : start + step]
-        if isinstance(part, str):
-            digest.update(part.encode(errors="surrogatepass"))
-        else:
-            digest.update(part.astype("<i4").data)
-    return digest.hexdigest()

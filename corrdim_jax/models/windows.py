@@ -7,11 +7,10 @@ import numpy as np
 
 from corrdim_jax import streams
 from corrdim_jax.errors import InputError
-from corrdim_jax.models.head import Rows, reduce_to_rows
+from corrdim_jax.models.head import Rows
 from corrdim_jax.models.reading import Reading
 
 CPU_TOKENS_PER_BATCH = 512
-ACCELERATOR_TOKENS_PER_BATCH = 16_384
 MOST_BATCH_VALUES = 1 << 24
 
 
@@ -28,15 +27,18 @@ class Batch(NamedTuple):
     keep: int
 
 
-def plan(skip: int, stop: int, context: int, stride: int, windows_per_batch: int) -> list[Batch]:
+def plan(
+    skip: int, stop: int, context: int, stride: int, windows_per_batch: int, compiles: bool = True
+) -> list[Batch]:
     """Batches that own each position from `skip` up to `stop` once, except position 0."""
     firsts = np.arange(skip, stop, stride)
     starts = np.maximum(firsts + stride - 1 - context, 0)
     stops = np.minimum(firsts + stride, stop)
     batches = []
-    # Runs near the start of the text share one window. Past a few, it pays to run it once, whole.
+    # Runs near the start of the text share one window. It pays to run it once, whole, unless they
+    # are few and the new shape must be compiled.
     opening = np.count_nonzero(starts == 0)
-    if opening > 2 * windows_per_batch:
+    if opening > (2 * windows_per_batch if compiles else 1):
         batches.append(Batch(starts[:1], np.array([1]), stops[opening - 1 : opening], context))
         starts, firsts, stops = starts[opening:], firsts[opening:], stops[opening:]
     for i in range(0, len(starts), windows_per_batch):
@@ -49,42 +51,45 @@ def plan(skip: int, stop: int, context: int, stride: int, windows_per_batch: int
 
 
 def run_windows(reading: Reading, ids: np.ndarray, progress: bool) -> Rows:
-    """One row for each position of `ids` from `reading.skip` on, except position 0."""
-    model, context, stride, buckets = (
-        reading.model,
-        reading.context,
-        reading.stride,
-        reading.columns,
-    )
-    tokens = CPU_TOKENS_PER_BATCH if streams.platform() == "cpu" else ACCELERATOR_TOKENS_PER_BATCH
+    """One row for each position of `ids` from `reading.skip` on, except position 0.
+
+    Music has several ids at each position, of which the first is predicted.
+    """
+    model, context, stride = reading.model, reading.context, reading.stride
+    runner, buckets, predicted = model.runner, reading.columns, ids.reshape(len(ids), -1)[:, 0]
+    on_cpu = streams.platform() == "cpu"
+    tokens = CPU_TOKENS_PER_BATCH if on_cpu else runner.accelerator_tokens_per_batch
     windows = max(1, min(tokens // context, MOST_BATCH_VALUES // (stride * buckets)))
-    batches = plan(reading.skip, len(ids), context, stride, windows)
+    batches = plan(reading.skip, len(ids), context, stride, windows, runner.compiles)
+    devices = runner.start(len(batches))
     begin = max(reading.skip, 1)
     count = len(ids) - begin
     rows = Rows(
-        np.empty((count, buckets), np.float32),
-        np.empty(count, np.int32),
-        *np.empty((3, count), np.float32),
+        probs=np.empty((count, buckets), np.float32),
+        top_token=np.empty(count, np.int32),
+        top_probability=np.empty(count, np.float32),
+        entropy=np.empty(count, np.float32),
+        surprisal=np.empty(count, np.float32),
+        word_probs=np.empty((count, len(reading.words)), np.float32),
+        log_probs=np.empty((count, buckets), np.float32) if reading.log_probs else None,
     )
+    wanted = dict(buckets=buckets, words=tuple(reading.words.values()), logs=reading.log_probs)
 
     def work(device: Any, batches: Iterator[Batch]) -> None:
-        network = networks[device]
         for batch in batches:
             # Attention is causal, so what fills a window past the end of the text is never seen.
-            window = ids.take(batch.starts[:, None] + np.arange(context), mode="clip")
+            window = ids.take(batch.starts[:, None] + np.arange(context), axis=0, mode="clip")
             if reading.bos:
-                window = np.pad(window, ((0, 0), (1, 0)), constant_values=model.start_token)
+                window = np.pad(window, ((0, 0), (1, 0)), constant_values=model.start_token or 0)
             positions = batch.firsts[:, None] + np.arange(batch.keep)
             offsets = (batch.firsts - 1 - batch.starts + reading.bos).astype(np.int32)
-            hidden = network.hidden(window, offsets, batch.keep)
-            targets = ids.take(positions, mode="clip")
-            made = reduce_to_rows(hidden, network.unembedding, targets, buckets)
+            targets = predicted.take(positions, mode="clip")
+            made = runner.rows(device, window, offsets, targets, **wanted)
             owned = (positions >= begin) & (positions < batch.stops[:, None])
             for field, values in zip(rows, made, strict=True):
-                field[positions[owned] - begin] = np.asarray(values)[owned.ravel()]
+                if field is not None:
+                    field[positions[owned] - begin] = np.asarray(values)[owned.ravel()]
 
-    devices = streams.stream_devices(len(batches))
-    networks = {device: model.network_on(device) for device in devices}
     streams.deal(batches, work, devices, "Running the model" if progress else None)
     broken = ~np.isfinite(rows.top_probability)
     if broken.any():

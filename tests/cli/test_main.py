@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 import corrdim_jax as cd
-from corrdim_jax.cli.demo import demo_text, shuffle_words
+from corrdim_jax.cli.demo import demo_text
+from corrdim_jax.models.controls import shuffle_words
 
 COMMAND = [sys.executable, "-m", "corrdim_jax"]
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import corrdim_jax as cd
 from corrdim_jax import processes
 from corrdim_jax.cli import points
-from corrdim_jax.cli.flags.points import points_and_delay_flags
+from corrdim_jax.cli.flags.measuring import points_flags
 from corrdim_jax.inputs.delays import delay_embedding
 
 
@@ -46,7 +46,7 @@ def test_a_mistake_is_named(arguments, message):
 
 def run_points(*line):
     values = flags.FlagValues()
-    points_and_delay_flags(values)
+    points_flags(values)
     return points.run(values, values(["points", *map(str, line), "--json"])[1:])
 
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import jax.numpy as jnp
 import numpy as np
@@ -8,7 +9,7 @@ from huggingface_hub import constants
 from safetensors.numpy import load_file, save_file
 
 import corrdim_jax as cd
-from tests.samples import write_tiny_gpt2
+from tests.samples import write_llama_config, write_tiny_gpt2
 
 IDS = np.arange(40)[None]
 
@@ -64,8 +65,11 @@ def test_an_unknown_model(monkeypatch):
         (lambda folder: (folder / "model.safetensors").write_text("x"), "weights .* cannot be"),
         (lambda folder: (folder / "tokenizer.json").unlink(), "tokenizer"),
         (lambda folder: (folder / "tokenizer.json").write_text("{"), "tokenizer .* cannot be"),
-        (lambda folder: edit_config(folder, model_type="bert"), "architecture bert.*causal"),
-        (lambda folder: edit_config(folder, n_layer=3), "no tensor h.2"),
+        (
+            lambda folder: edit_config(folder, model_type="t5"),
+            "architecture t5.*causal",
+        ),
+        (lambda folder: edit_config(folder, n_layer=3), "no tensor transformer.h.2"),
         (lambda folder: edit_config(folder, n_inner=8), "has shape"),
         (lambda folder: edit_config(folder, activation_function="mish"), "activation_function"),
         (lambda folder: edit_config(folder, add_cross_attention=True), "add_cross_attention"),
@@ -83,3 +87,47 @@ def test_weights_that_give_nan(folder):
     save_file(tensors, folder / "model.safetensors")
     with pytest.raises(cd.InputError, match="NaN at position 1"):
         cd.trajectory(folder, "some text", context=128)
+
+
+@pytest.mark.parametrize(
+    "feature",
+    [
+        {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}},
+        {"rope_interleaved": True},
+        {"hidden_act": "mish"},
+        {"quantization_config": {"quant_method": "awq"}},
+    ],
+)
+def test_a_feature_that_the_llama_port_lacks_is_refused_by_name(feature, tmp_path):
+    with pytest.raises(cd.InputError, match=f"{next(iter(feature))}=.*bridge"):
+        cd.LanguageModel(write_llama_config(tmp_path, **feature))
+
+
+def test_an_architecture_with_no_port_says_what_to_install(folder, monkeypatch):
+    edit_config(folder, model_type="gptj")
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(cd.InputError, match=r"gptj.*pip install torch"):
+        cd.load_model(folder)
+
+
+def test_remote_code_does_not_run_unasked(folder):
+    (folder / "mine.py").write_text(f"open({str(folder / 'ran')!r}, 'w')")
+    edit_config(folder, model_type="mine", auto_map={"AutoConfig": "mine.Config"})
+    with pytest.raises(cd.InputError, match="set trust_remote_code"):
+        cd.load_model(folder)
+    assert not (folder / "ran").exists()
+
+
+def test_weights_that_cannot_fit_are_refused_before_they_are_read(tmp_path):
+    write_llama_config(tmp_path, hidden_size=2**16, intermediate_size=2**20)
+    with pytest.raises(cd.InputError, match=r"GB of memory.*16-bit"):
+        cd.load_model(tmp_path)
+    with pytest.raises(cd.InputError, match="shards=99 is more than"):
+        cd.load_model(tmp_path, shards=99)
+
+
+def test_the_japanese_models_refuse_a_text_that_is_not_split(tiny_folder, tmp_path):
+    model = cd.LanguageModel(shutil.copytree(tiny_folder, tmp_path / "nlp-waseda/gpt2-xl-japanese"))
+    assert len(model.encode("川 の 水 が 増えた 。 " * 50))
+    with pytest.raises(cd.InputError, match="jumanpp"):
+        model.encode("川の水が増えた。" * 50)

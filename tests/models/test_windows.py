@@ -54,6 +54,27 @@ def test_rows_are_the_same_as_one_at_a_time(tiny, context, stride, skip, tokens,
     np.testing.assert_allclose(rows.surprisal, -np.log2(came), rtol=1e-4)
 
 
+@pytest.mark.parametrize("runner", ["llama", "function"])
+@pytest.mark.parametrize(
+    ("context", "stride", "skip", "bos"), [(140, 135, 0, True), (8, 3, 2, False)]
+)
+def test_every_kind_of_model_shares_the_windows(tiny_llama, runner, context, stride, skip, bos):
+    model = tiny_llama
+    if runner == "function":
+        model = cd.bridge(lambda ids: tiny_llama.network(ids))
+        model.start_token = 256
+    windows = dict(context=context, stride=stride, skip=skip, bos=bos)
+    rows = cd.trajectory(model, IDS[:200], buckets=700, words=[7, 2499], log_probs=True, **windows)
+    whole = one_row_at_a_time(tiny_llama, IDS, rows.positions, **windows)
+    for made, values in ((rows.probs, whole), (rows.log_probs, np.log(whole))):
+        bucketed = np.stack([values[:, i::700].sum(axis=1) for i in range(700)], axis=1)
+        np.testing.assert_allclose(made, bucketed, rtol=1e-4)
+    np.testing.assert_allclose(rows.probability_of(2499), whole[:, 2499], rtol=1e-4)
+    np.testing.assert_allclose(rows.entropy, entropy(whole, base=2, axis=1), rtol=1e-4)
+    came = whole[np.arange(len(whole)), IDS[rows.positions]]
+    np.testing.assert_allclose(rows.surprisal, -np.log2(came), rtol=1e-4)
+
+
 @given(st.integers(0, 50), st.integers(2, 200), st.integers(1, 40), st.integers(1, 5), st.data())
 def test_each_position_is_owned_once_with_its_own_context(skip, tokens, context, windows, data):
     stride = data.draw(st.integers(1, context))

@@ -34,7 +34,7 @@ def describe(values: flags.FlagValues) -> str:
         flag = values[name]
         usage = f"--no{name}" if flag.default is True else f"--{name}"
         if not flag.boolean:
-            usage += f"={flag.default if flag.default not in (None, []) else '...'}"
+            usage += f"={flag.default if flag.default not in (None, [], '') else '...'}"
         help_text = f"Do not {flag.help.lower()}" if flag.default is True else flag.help
         lines.append(f"  {usage}\n      {help_text}")
     return "\n".join(lines)
