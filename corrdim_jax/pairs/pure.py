@@ -20,7 +20,7 @@ from corrdim_jax.pairs.curve import Curve, curve_from_bins
 from corrdim_jax.pairs.grid import Grid
 from corrdim_jax.pairs.stretches import CELLS, stretch_of
 from corrdim_jax.pairs.tile import WORD, tile_slots
-from corrdim_jax.settings import FISHER_RAO, METRICS
+from corrdim_jax.settings import EUCLIDEAN, FISHER_RAO
 
 MOST_POINTS = 92_682  # Their pairs are the most that fit in 32 bits.
 
@@ -61,9 +61,10 @@ def pair_histogram(
     """Bins all pairs of one sequence. The values are not checked, and the dtype is kept.
 
     `positions` rise along the rows, and −1 masks a row, which serves for padding and selection.
-    `metric`, `backend` and `tile` (a multiple of 32) are static.
+    `metric`, `backend` and `tile` (a multiple of 32) are static. For log-probabilities, give
+    the logs as Euclidean points.
     """
-    one_of("metric", metric, METRICS)
+    one_of("metric", metric, (FISHER_RAO, EUCLIDEAN))
     chex.assert_rank(points, 2)
     rows, columns = points.shape
     if points.dtype == np.float64 and not jax.enable_x64.value:

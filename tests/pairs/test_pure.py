@@ -43,3 +43,8 @@ def test_float64_is_kept_under_x64():
 def test_more_pairs_than_32_bits_hold_are_refused():
     with pytest.raises(ValueError, match="correlation_integral"):
         jax.eval_shape(cd.pair_histogram, jax.ShapeDtypeStruct((92_683, 3), jnp.float32))
+
+
+def test_probabilities_are_not_taken_for_their_logs():
+    with pytest.raises(cd.InputError, match="Choose from: fisher-rao, euclidean"):
+        cd.pair_histogram(np.full((4, 2), 0.5, np.float32), metric="log-probability")
