@@ -19,7 +19,7 @@ from benchmarks import timing
 HIDDEN = 40
 DEEP_TEMPERATURE = 1 / np.log(HIDDEN) ** 2  # The transition.
 MOST_NODES = 7999  # Of a tree with 4000 leaves.
-PCFG_SENTENCES = 1000  # It takes a hundred times as long for each.
+PCFG_SENTENCES = 500  # It takes a thousand times as long for each.
 TRUTH_SENTENCES = 28_000
 # Of the total variation between frequencies of words, times the root of the number of words.
 # Sampling gives about 2, and the words of P and of W differ by 100 in a thousand sentences.

@@ -48,7 +48,7 @@ def require_room(needed: int, what: str, remedy: str) -> None:
     free = psutil.virtual_memory().available
     if needed > free:
         raise InputError(
-            f"{what} would need {needed // 10**9:,} GB of memory, and {free / 1e9:,.1f} GB is "
+            f"{what} would need {-(-needed // 10**9):,} GB of memory, and {free / 1e9:,.1f} GB is "
             f"free. {remedy}"
         )
 
