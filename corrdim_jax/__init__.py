@@ -4,8 +4,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from corrdim_jax.close_pairs import ClosePair as ClosePair
+    from corrdim_jax.close_pairs import closest_pairs as closest_pairs
     from corrdim_jax.comparison import Comparison as Comparison
     from corrdim_jax.comparison import compare as compare
+    from corrdim_jax.crossing import cross as cross
     from corrdim_jax.errors import InputError as InputError
     from corrdim_jax.geometry import euclidean as euclidean
     from corrdim_jax.geometry import fisher_rao as fisher_rao
@@ -22,10 +25,14 @@ if TYPE_CHECKING:
     from corrdim_jax.models.language_model import LanguageModel as LanguageModel
     from corrdim_jax.models.language_model import bridge as bridge
     from corrdim_jax.models.language_model import load_model as load_model
+    from corrdim_jax.neighbours import Pointwise as Pointwise
+    from corrdim_jax.neighbours import pointwise as pointwise
     from corrdim_jax.pairs.curve import Curve as Curve
     from corrdim_jax.pairs.pure import PairHistogram as PairHistogram
     from corrdim_jax.pairs.pure import pair_histogram as pair_histogram
     from corrdim_jax.results import Measurement as Measurement
+    from corrdim_jax.studies.run import Study as Study
+    from corrdim_jax.studies.run import study as study
     from corrdim_jax.texts import measure_audio as measure_audio
     from corrdim_jax.texts import measure_text as measure_text
     from corrdim_jax.texts import trajectory as trajectory
@@ -34,7 +41,9 @@ if TYPE_CHECKING:
 
 # Names are imported on first use, so that the command checks its flags before JAX has loaded.
 _NAMES = {
+    "close_pairs": ["ClosePair", "closest_pairs"],
     "comparison": ["Comparison", "compare"],
+    "crossing": ["cross"],
     "errors": ["InputError"],
     "geometry": ["euclidean", "fisher_rao", "selected", "to_buckets"],
     "inputs.audio": ["Audio", "read_audio"],
@@ -42,9 +51,11 @@ _NAMES = {
     "inputs.text_files": ["read_text"],
     "measuring": ["correlation_integral", "fit", "load", "measure"],
     "models.language_model": ["LanguageModel", "bridge", "load_model"],
+    "neighbours": ["Pointwise", "pointwise"],
     "pairs.curve": ["Curve"],
     "pairs.pure": ["PairHistogram", "pair_histogram"],
     "results": ["Measurement"],
+    "studies.run": ["Study", "study"],
     "texts": ["measure_audio", "measure_text", "trajectory"],
     "training.run": ["train"],
     "trajectories": ["Trajectory"],

@@ -1,16 +1,15 @@
 """Cross counts: the pairs that have one point in each of two sequences."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
 
 from corrdim_jax import limits
 from corrdim_jax.errors import InputError
-from corrdim_jax.pairs.count import count
+from corrdim_jax.measuring import count_chosen
 from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.selection import Chosen, choose_points
-from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_ETA, EUCLIDEAN, FISHER_RAO
+from corrdim_jax.settings import DEFAULT_BUCKETS, DEFAULT_ETA, FISHER_RAO
 from corrdim_jax.trajectories import Trajectory
 
 
@@ -42,26 +41,9 @@ def cross(
     return count_chosen(chosen, split=len(one.points), **options)
 
 
-def count_chosen(chosen: Chosen, **options: Any) -> Curve:
-    """The curve of chosen points, in which a model's rounding does not set two rows apart."""
-
-    def count_by(metric: str) -> Curve:
-        return count(chosen.points, chosen.positions, metric, chosen.settings["theiler"], **options)
-
-    curve = count_by(chosen.geometry)
-    # No Euclidean distance exceeds the Fisher-Rao one, so most curves need no second count.
-    if curve.radii[0] < chosen.noise:
-        judge = count_by(FISHER_RAO) if chosen.settings["metric"] == EUCLIDEAN else curve
-        duplicates = judge.at(np.array([chosen.noise])).cell_counts[:, 0]
-        curve = dataclasses.replace(curve, cell_duplicates=duplicates)
-    return dataclasses.replace(
-        curve, settings=chosen.settings, source=chosen.source, notes=chosen.notes
-    )
-
-
 def _require_one_space(first: Any, second: Any) -> None:
     if isinstance(first, Trajectory) and isinstance(second, Trajectory):
-        if first.settings["revision"] != second.settings["revision"]:
+        if _weights_of(first) != _weights_of(second):
             models = ("{model} at {revision:.12}".format(**x.settings) for x in (first, second))
             raise InputError(
                 "The trajectories are from different models, {} and {}, so a distance between "
@@ -69,6 +51,11 @@ def _require_one_space(first: Any, second: Any) -> None:
             )
     elif getattr(first, "ndim", 0) >= 2 and getattr(second, "ndim", 0) >= 2:
         _require_one_width(first, second)  # Buckets would hide two different vocabularies.
+
+
+def _weights_of(rows: Trajectory) -> tuple[str, int | None]:
+    made = rows.settings
+    return made["revision"], made["seed"] if made.get("random_weights") else None
 
 
 def _require_one_width(first: Any, second: Any) -> None:

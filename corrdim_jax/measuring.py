@@ -13,7 +13,7 @@ from corrdim_jax.inputs import points as inputs
 from corrdim_jax.pairs.count import count
 from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.results import Measurement, current_versions, load_result
-from corrdim_jax.selection import checked_settings, choose_points
+from corrdim_jax.selection import Chosen, checked_settings, choose_points
 from corrdim_jax.settings import (
     DEFAULT_BUCKETS,
     DEFAULT_ETA,
@@ -140,6 +140,11 @@ def count_rows(
 ) -> Curve:
     """All of `measure` but the fit. `options` go to the count."""
     chosen = choose_points(probs, eta, buckets, metric, theiler, logits, options.get("backend"))
+    return count_chosen(chosen, **options)
+
+
+def count_chosen(chosen: Chosen, **options: Any) -> Curve:
+    """The curve of chosen points, in which a model's rounding does not set two rows apart."""
 
     def count_by(metric: str) -> Curve:
         return count(chosen.points, chosen.positions, metric, chosen.settings["theiler"], **options)
@@ -147,7 +152,7 @@ def count_rows(
     curve = count_by(chosen.geometry)
     # No Euclidean distance exceeds the Fisher-Rao one, so most curves need no second count.
     if curve.radii[0] < chosen.noise:
-        judge = count_by(FISHER_RAO) if metric == EUCLIDEAN else curve
+        judge = count_by(FISHER_RAO) if chosen.settings["metric"] == EUCLIDEAN else curve
         duplicates = judge.at(np.array([chosen.noise])).cell_counts[:, 0]
         curve = dataclasses.replace(curve, cell_duplicates=duplicates)
     return dataclasses.replace(

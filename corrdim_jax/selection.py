@@ -23,11 +23,10 @@ class Chosen(NamedTuple):
 
     points: np.ndarray
     positions: np.ndarray
-    from_model: bool
     settings: dict[str, Any]
     source: dict[str, Any]
     notes: list[str]
-    noise: float = 0.0  # Pairs closer than this are one context, rounded in two ways.
+    noise: float  # Pairs closer than this are one context, rounded in two ways.
 
     @property
     def geometry(self) -> str:
@@ -65,7 +64,7 @@ def choose_points(
             f"a fit needs {points_needed():,}. Select more, or turn eta off."
         )
     require_points(len(points), source["rows"], eta, theiler)
-    return Chosen(points, positions, isinstance(probs, Trajectory), settings, source, notes, noise)
+    return Chosen(points, positions, settings, source, notes, noise)
 
 
 def checked_settings(

@@ -27,3 +27,13 @@ LOG_PROBABILITY = "log-probability"
 METRICS = {FISHER_RAO: "Fisher-Rao", EUCLIDEAN: "Euclidean", LOG_PROBABILITY: "Log-probability"}
 SHUFFLES = ("words", "tokens")
 DTYPES = ("float32", "bfloat16", "float16")
+
+# The options of a study, which are also the flags of `measure`.
+STUDY: dict[str, Any] = {
+    **dict(eta=DEFAULT_ETA, buckets=DEFAULT_BUCKETS, metric=FISHER_RAO, tokens=DEFAULT_TOKENS),
+    **dict(theiler=0, skip=0, seed=0, clean=(), progress=True),
+    **dict.fromkeys(("bos", "plateau", "random_weights", "bridge", "trust_remote_code"), False),
+    **dict.fromkeys(("model", "revision", "dtype", "shards", "context", "stride", "shuffle")),
+    **dict.fromkeys(("entropy_above", "entropy_below", "top_word", "probability_above")),
+    **dict.fromkeys(("shares", "between", "backend", "encoding", "trajectory")),
+}

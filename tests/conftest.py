@@ -9,6 +9,7 @@ import pytest
 
 import corrdim_jax as cd
 from corrdim_jax.cli.main import main
+from corrdim_jax.studies import sequences
 from tests.samples import write_llama_config, write_tiny_gpt2
 
 os.environ["MPLBACKEND"] = "agg"
@@ -51,6 +52,14 @@ def tiny_llama(tmp_path_factory):
 @pytest.fixture(scope="session")
 def torch():
     return pytest.importorskip("torch")
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    """Grows by one each time that a study runs a model."""
+    seen, run_model = [], sequences.run_model
+    monkeypatch.setattr(sequences, "run_model", lambda *a: (seen.append(1), run_model(*a))[1])
+    return seen
 
 
 @pytest.fixture

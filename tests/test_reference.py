@@ -53,8 +53,16 @@ def trajectory(path, model, tokens, context):
     return cd.trajectory(model, cd.read_text(path), skip=50_000, tokens=tokens, context=context)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: "-".join(map(str, row[:6])))
+def marked(row):
+    """Between them, the slow rows cover both ports, both metrics and both kinds of stride."""
+    is_slow = row[0] == QUIXOTE and (
+        row[1:4] in [(GPT2, 12000, 512), (GPT2, 6000, 4)] or "Smol" in row[1]
+    )
+    mark = pytest.mark.slow if is_slow else pytest.mark.books
+    return pytest.param(row, marks=mark, id="-".join(map(str, row[:6])))
+
+
+@pytest.mark.parametrize("row", [marked(row) for row in ROWS])
 def test_an_excerpt(shared, row):
     file, model, tokens, context, eta, metric, *expected = row
     rows = trajectory(shared / "texts" / file, model, tokens, context)

@@ -1,6 +1,7 @@
 """`corrdim-jax compare`: two groups of stored results."""
 
 import glob
+import itertools
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -10,8 +11,9 @@ from typing import Any
 from corrdim_jax import files
 from corrdim_jax.cli.reports import tell
 from corrdim_jax.comparison import compare
-from corrdim_jax.errors import InputError
+from corrdim_jax.errors import InputError, one_of
 from corrdim_jax.results import is_result, load_result
+from corrdim_jax.studies.table import read_table
 
 REMEDY = "Give a folder that --output filled, or a file of the lines that --json printed."
 
@@ -43,18 +45,31 @@ def _group(argument: str) -> list[Any]:
     return summaries
 
 
+def _group_of_study(folder: str, name: str) -> list[Any]:
+    """The results whose group, model or revision is each of the parts of `name`."""
+    rows = [row for row in read_table(folder) if row["result"]]
+    names = [(row["group"], row["model"], row["revision"]) for row in rows]
+    for part in (parts := [name] if any(name in own for own in names) else name.split("+")):
+        one_of("groups", part, dict.fromkeys(itertools.chain(*names)))
+    chosen = [row for row, own in zip(rows, names, strict=True) if set(parts) <= set(own)]
+    return [load_result(Path(folder, row["result"])).summary() for row in chosen]
+
+
 def run(values: Any, arguments: Sequence[str]) -> int:
-    if len(arguments) != 2:
+    if (len(arguments), len(values.groups)) not in ((2, 0), (1, 2)):
         raise InputError(
-            f"compare takes two groups, not {len(arguments)}. Give two folders, or put each "
-            "pattern in quotes: 'results/human-*'."
+            f"compare takes two groups, not {len(values.groups or arguments)}. Give two folders, "
+            "two patterns in quotes such as 'results/human-*', or one study with --groups=A,B."
         )
     if values.plot:
         from corrdim_jax.plots import figures, groups
 
         figures.check_target(values.plot)
-    first, second = map(_group, arguments)
-    options = dict(varying=values.varying, labels=values.labels or arguments, seed=values.seed)
+    names = values.groups or arguments
+    first, second = (
+        _group_of_study(arguments[0], n) if values.groups else _group(n) for n in names
+    )
+    options = dict(varying=values.varying, labels=values.labels or names, seed=values.seed)
     comparison = compare(first, second, values.quantity, **options)
     print(json.dumps(comparison.summary()) if values.json else comparison, flush=True)
     if values.plot:

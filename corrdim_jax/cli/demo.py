@@ -20,5 +20,4 @@ def run(values: Any, arguments: Sequence[str]) -> int:
     model, text = load_model(values.model, values.dtype), demo_text()
     for label, shuffle in {"demo text": None, "shuffled words": "words"}.items():
         report.add(label, measure_text(text, model, shuffle=shuffle, progress=values.progress))
-    report.finish()
-    return 0
+    return report.finish()

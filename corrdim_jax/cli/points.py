@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from corrdim_jax import files
-from corrdim_jax.cli.batch import Batch, Job
+from corrdim_jax.cli.reports import Report
 from corrdim_jax.errors import InputError
 from corrdim_jax.inputs.array_files import array_blocks, array_format
 from corrdim_jax.inputs.delays import checked_delays, delay_embedding
@@ -18,6 +18,8 @@ from corrdim_jax.inputs.tables import table_blocks
 from corrdim_jax.measuring import count_rows
 from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.settings import EUCLIDEAN
+from corrdim_jax.studies import corpus
+from corrdim_jax.studies.jobs import Job, Measurer
 from corrdim_jax.trajectories import is_trajectory
 
 PLAIN_POINTS = "The rows are not distributions, so eta and buckets do not apply to them."
@@ -48,13 +50,13 @@ def _embedded(blocks: Iterator[np.ndarray], delays: dict[str, int]) -> np.ndarra
     return delay_embedding(np.concatenate(series), **delays)
 
 
-def _job(file: str, batch: Batch, values: Any, delays: dict[str, int]) -> Job:
+def _job(file: str, measurer: Measurer, values: Any, delays: dict[str, int]) -> Job:
     stored_as = array_format(file)
     if stored_as and is_trajectory(file):
         raise InputError(f"{file} is a stored trajectory. Use `corrdim-jax measure` for it.")
     if stored_as and values.columns:
         raise InputError(f"--columns applies to CSV, and {file} is {stored_as}. Leave it out.")
-    choices = {"key": values.key, "columns": values.columns, "encoding": batch.encoding}
+    choices = {"key": values.key, "columns": values.columns, "encoding": measurer.encoding}
     source = {"file": file, **{name: value for name, value in choices.items() if value}}
     # Coordinates have no largest probability, so the defaults that need one give way to them.
     defaults = [name for name in ("eta", "buckets") if not values[name].present]
@@ -64,15 +66,15 @@ def _job(file: str, batch: Batch, values: Any, delays: dict[str, int]) -> Job:
         if stored_as:
             blocks = array_blocks(file, values.key)
         else:
-            blocks = table_blocks(file, batch.encoding, values.columns)
+            blocks = table_blocks(file, measurer.encoding, values.columns)
         if delays:
-            curve = count_rows(_embedded(blocks, delays), **batch.counting, **batch.options)
+            curve = count_rows(_embedded(blocks, delays), **measurer.counting, **measurer.options)
             return dataclasses.replace(curve, settings={**curve.settings, **delays})
         first = next(blocks, np.zeros((0, 1)))
         plain = may_be_plain and not mostly_distributions(first)
-        counting = {**batch.counting, **dict.fromkeys(defaults if plain else [])}
+        counting = {**measurer.counting, **dict.fromkeys(defaults if plain else [])}
         rows = itertools.chain([first], blocks)
-        curve = count_rows(rows, **counting, logits=values.logits, **batch.options)
+        curve = count_rows(rows, **counting, logits=values.logits, **measurer.options)
         return dataclasses.replace(curve, notes=[PLAIN_POINTS] * bool(plain))
 
     if not os.path.isfile(file):  # A pipe can be read only once.
@@ -84,5 +86,7 @@ def _job(file: str, batch: Batch, values: Any, delays: dict[str, int]) -> Job:
 
 def run(values: Any, arguments: Sequence[str]) -> int:
     delays = _delays(values)
-    batch = Batch(values, arguments)
-    return batch.run(lambda file: _job(file, batch, values, delays))
+    report, measurer = Report(values, arguments), Measurer(values.flag_values_dict(), values.output)
+    for item in corpus.find(arguments, [values.output, values.plot]):
+        report.add_entry(measurer.finish(item, lambda file: _job(file, measurer, values, delays)))
+    return report.finish()

@@ -12,7 +12,6 @@ from corrdim_jax.selection import checked_settings
 from corrdim_jax.texts import measure_text
 from corrdim_jax.training.run import train
 
-NOT_MEASURED = 1
 OPTIONS = (*settings.TRAINING, "steps", "alphabet", "vocabulary", "seed", "progress")
 
 
@@ -20,7 +19,7 @@ def run(values: Any, arguments: Sequence[str]) -> int:
     if len(arguments) > 1 or not values.output:
         raise InputError("Give one file, and a folder for the model: train FILE --output=DIR.")
     checked_settings(values.eta, None, settings.FISHER_RAO, 0, None)
-    file, report = arguments[0], Report(values)
+    file, report = arguments[0], Report(values, arguments)
     is_ids = array_format(file)
     sequence = read_token_ids(file) if is_ids else read_text(file, values.encoding, values.clean)
     history = train(sequence, values.output, **{name: values[name].value for name in OPTIONS})
@@ -34,7 +33,7 @@ def run(values: Any, arguments: Sequence[str]) -> int:
             file, measure_text(sequence, values.output, eta=values.eta, progress=values.progress)
         )
     except InputError as error:
-        tell(f"the model is saved, but the held-out part of {file} cannot be measured. {error}")
-        return NOT_MEASURED
-    report.finish()
-    return 0
+        report.fail(
+            f"the model is saved, but the held-out part of {file} cannot be measured. {error}"
+        )
+    return report.finish()

@@ -19,12 +19,17 @@ MOST_WORDS = 100
 
 
 def open_model(
-    model: Any, dtype: Any = None, revision: Any = None, random_weights: bool = False, seed: int = 0
+    model: Any,
+    dtype: Any = None,
+    revision: Any = None,
+    random_weights: bool = False,
+    seed: int = 0,
+    **loading: Any,
 ) -> LanguageModel:
     """A model from a name, a folder, a function or a model, without reading its weights yet."""
     if isinstance(model, str | os.PathLike):
         return LanguageModel(
-            model, dtype, revision=revision, random_weights=random_weights, seed=seed
+            model, dtype, revision=revision, random_weights=random_weights, seed=seed, **loading
         )
     if not isinstance(model, LanguageModel):
         model = bridge(model)
@@ -32,6 +37,7 @@ def open_model(
         "dtype": dtype is not None and dtype_name(dtype) != model.dtype,
         "revision": revision is not None and revision != model.revision,
         "random_weights": random_weights and model.random_seed != seed,
+        **loading,
     }
     for name in filter(clashes.get, clashes):
         raise InputError(

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import corrdim_jax as cd
-from corrdim_jax.cli import measure as measure_command
 from tests.samples import PROSE, write_tiny_gpt2
 from tests.test_storage import full_disk
 
@@ -17,16 +16,6 @@ from tests.test_storage import full_disk
 def measure(command, tiny_folder):
     Path("book.txt").write_text(PROSE)
     return lambda *more: command("measure", f"--model={tiny_folder}", "--context=128", *more)
-
-
-@pytest.fixture
-def runs(monkeypatch):
-    """Counts the runs of the model."""
-    made, run = [], measure_command.run_model
-    monkeypatch.setattr(
-        measure_command, "run_model", lambda *a, **k: (made.append(1), run(*a, **k))[1]
-    )
-    return made
 
 
 @pytest.fixture(scope="module")

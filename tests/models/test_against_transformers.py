@@ -19,7 +19,12 @@ def logits_of_transformers(torch, name, ids, dtype="float32"):
 
 
 @pytest.mark.parametrize(
-    "name", ["openai-community/gpt2", "distilbert/distilgpt2", "openai-community/gpt2-medium"]
+    "name",
+    [
+        "openai-community/gpt2",
+        "distilbert/distilgpt2",
+        pytest.param("openai-community/gpt2-medium", marks=pytest.mark.books),
+    ],
 )
 def test_all_logits_agree_on_real_weights(torch, name):
     model = cd.LanguageModel(name)

@@ -10,6 +10,8 @@ def compare_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("quantity", "dimension", quantity, values)
     varying = "The settings that are meant to differ, such as model or context."
     flags.DEFINE_list("varying", [], varying, values)
+    groups = "A,B: two groups, models or revisions of one study's folder. A+C must match both."
+    flags.DEFINE_list("groups", [], groups, values)
     flags.DEFINE_list("labels", None, "FIRST,SECOND: names for the groups.", values)
     define_number(values, "seed", int, 0, "Of the permutation test.")
     flags.DEFINE_bool("json", False, "Print the comparison as one JSON object.", values)

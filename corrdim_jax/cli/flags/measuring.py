@@ -5,18 +5,6 @@ from absl import flags
 from corrdim_jax import settings
 from corrdim_jax.cli.flags import define_number
 
-LOADING_FLAGS = (
-    "dtype",
-    "revision",
-    "random_weights",
-    "seed",
-    "bridge",
-    "shards",
-    "trust_remote_code",
-)
-READING_FLAGS = ("context", "stride", "skip", "tokens", "bos", "shuffle", "seed")
-SELECTION_FLAGS = ("entropy_above", "entropy_below", "top_word", "probability_above")
-
 
 def _model(values: flags.FlagValues, note: str = "") -> None:
     name = f"A name on the Hugging Face Hub, or a folder.{note}"
@@ -95,6 +83,11 @@ def _selection(values: flags.FlagValues) -> None:
 def measure_flags(values: flags.FlagValues) -> None:
     for define in (_measurement, _loading, _windows, text_flags, _selection):
         define(values)
+    flags.DEFINE_list("models", None, "Measure each file under each of these models.", values)
+    flags.DEFINE_list("revisions", None, "And under each of these revisions.", values)
+    flags.DEFINE_string(
+        "shard", None, "I/N: do one of N shares of the work, into --output.", values
+    )
     trajectory = (
         "Save the rows of the one input in this new file, to measure again without the model."
     )
