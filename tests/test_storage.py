@@ -64,6 +64,13 @@ def test_the_stored_fixture_of_a_trajectory():
     assert cd.measure(rows, eta=None, buckets=10).slope == pytest.approx(SLOPE, abs=0.01)
 
 
+def test_the_stored_fixture_of_a_trajectory_with_words_and_logs():
+    rows = cd.load(FIXTURES / "trajectory-2.npz")
+    assert rows.probability_of(",").max() == pytest.approx(0.7533151)
+    logs = cd.measure(rows, eta=None, buckets=10, metric="log-probability")
+    assert logs.slope == pytest.approx(1.355, abs=0.01)
+
+
 def test_a_newer_format_is_refused(result, rows, tmp_path, monkeypatch):
     result.save(tmp_path / "r")
     stored = json.loads((tmp_path / "r").read_text())
