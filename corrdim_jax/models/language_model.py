@@ -80,6 +80,7 @@ class LanguageModel:
 
     @functools.cached_property
     def tokenizer(self) -> Any:
+        """The model's own tokenizer, from transformers."""
         return self.checkpoint.tokenizer()
 
     @property
@@ -89,6 +90,7 @@ class LanguageModel:
 
     @property
     def hears(self) -> bool:
+        """Whether the model reads audio, and not text."""
         return isinstance(self.runner, MusicGen)
 
     def encode(self, text: str | Audio, limit: int | None = None) -> np.ndarray:
@@ -120,6 +122,7 @@ class LanguageModel:
             characters *= 2
 
     def decode(self, ids: np.ndarray) -> str:
+        """The text of token ids, with its spaces as they were."""
         return self.tokenizer.decode(ids.tolist(), clean_up_tokenization_spaces=False)
 
 

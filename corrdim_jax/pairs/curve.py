@@ -31,18 +31,22 @@ class Curve:
 
     @property
     def metric(self) -> str:
+        """The distance that the radii are in."""
         return self.settings["metric"]
 
     @property
     def counts(self) -> np.ndarray:
+        """The number of pairs below each radius, duplicates included."""
         return self.cell_counts.sum(axis=0)
 
     @property
     def pairs(self) -> int:
+        """The number of pairs at any distance, outside the Theiler window."""
         return int(self.cell_pairs.sum())
 
     @property
     def duplicates(self) -> int:
+        """How many of the pairs are at distance 0, or within a model's rounding of it."""
         return int(self.cell_duplicates.sum())
 
     def __repr__(self) -> str:
