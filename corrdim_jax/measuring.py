@@ -48,7 +48,7 @@ def correlation_integral(
         progress: Shows a bar on standard error, once the work has taken a second.
     """
     theiler = checked_settings(None, None, metric, theiler, backend)["theiler"]
-    radii = None if radii is None else _checked_radii(radii)
+    radii = None if radii is None else checked_radii(radii)
     matrix = inputs.as_matrix(points)
     if len(matrix) < theiler + 2:
         raise InputError(
@@ -176,16 +176,19 @@ def checked_fit_settings(shares: Any, between: Any, plateau: Any) -> dict[str, A
     return {"shares": [low, high], "between": between, "plateau": bool(plateau)}
 
 
-def _checked_radii(radii: Any) -> np.ndarray:
+def checked_radii(radii: Any, most: int = limits.MOST_RADII, rising: bool = False) -> np.ndarray:
+    """Up to `most` distances as a float64 array. `rising` ones are also finite and above 0."""
     try:
-        if np.size(radii) > limits.MOST_RADII:
+        if np.size(radii) > most:
             raise ValueError(f"there are {np.size(radii):,}")
         array = np.array(radii, np.float64, ndmin=1)
         if array.ndim != 1 or not array.size or not (array >= 0).all():
             raise ValueError("they are empty, nested, negative or NaN")
+        if rising and not (np.isfinite(array).all() and (np.diff(array, prepend=0) > 0).all()):
+            raise ValueError("they are out of order, infinite or 0")
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"The radii cannot be used: {error}. Give a list of 1 to {limits.MOST_RADII:,} "
-            "distances."
+            f"The radii cannot be used: {error}. Give a list of 1 to {most:,} "
+            f"{'rising ' * rising}distances."
         ) from error
     return array

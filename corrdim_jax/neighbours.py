@@ -10,7 +10,7 @@ from corrdim_jax import limits
 from corrdim_jax.errors import InputError
 from corrdim_jax.estimate import moments
 from corrdim_jax.estimate.levels import bracket
-from corrdim_jax.measuring import checked_fit_settings
+from corrdim_jax.measuring import checked_fit_settings, checked_radii
 from corrdim_jax.pairs.curve import spans_a_decade
 from corrdim_jax.pairs.per_point import count_neighbours, sampled_counts
 from corrdim_jax.pairs.source import Source
@@ -89,7 +89,7 @@ def pointwise(
         radii: Up to 64 rising distances to count at instead.
     """
     shares = checked_fit_settings(shares, None, False)["shares"]
-    radii = None if radii is None else _checked_radii(radii)
+    radii = None if radii is None else checked_radii(radii, MOST_RADII, rising=True)
     chosen = choose_points(probs, eta, buckets, metric, theiler, logits)
     points, positions, theiler = chosen.points, chosen.positions, chosen.settings["theiler"]
     columns = DEFAULT_RADII if radii is None else len(radii)
@@ -125,17 +125,3 @@ def _spread_bins(
     lowest = max(shares[0], LEAST_PAIRS / distinct, LEAST_SAMPLED_PAIRS / below[-1])
     levels = np.geomspace(min(lowest, shares[1]), shares[1], DEFAULT_RADII)
     return floor + 1 + np.unique(bracket(below, levels * below[-1])[1])
-
-
-def _checked_radii(radii: Any) -> np.ndarray:
-    try:
-        if not 1 <= np.size(radii) <= MOST_RADII:
-            raise ValueError(f"there are {np.size(radii):,}")
-        array = np.array(radii, np.float64, ndmin=1)
-        if array.ndim != 1 or not (np.isfinite(array) & (np.diff(array, prepend=0) > 0)).all():
-            raise ValueError("they are nested, out of order, or not finite and above 0")
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"The radii cannot be used: {error}. Give a list of 1 to {MOST_RADII} rising distances."
-        ) from error
-    return array

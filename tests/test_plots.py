@@ -61,11 +61,17 @@ def test_a_trajectory_on_two_words_and_in_three_buckets(tiny):
     assert dots == pytest.approx(rows.probs[high, 2::3].sum(axis=1) * 3**0.5 / 2, rel=1e-5)
 
 
+def test_results_and_labels_may_be_any_iterables(result):
+    ax = plots.plot_local_slopes({1: result, 2: result}.values(), np.arange(2), Figure().subplots())
+    assert [text.get_text()[:2] for text in ax.get_legend().get_texts()] == ["0:", "1:"]
+
+
 def test_bad_input(result):
     for call, words in [
         (lambda: plots.plot_curves([]), "one or more results"),
         (lambda: plots.plot_by_length(result.curve), "one or more results"),
         (lambda: plots.plot_curves([result], ["a", "b"]), "2 labels for 1 results"),
+        (lambda: plots.plot_curves(result, Figure().subplots()), "Give axes as ax="),
         (lambda: plots.plot_two_words(np.eye(3), ",", ";"), "read off a trajectory"),
         (lambda: plots.plot_three_buckets(np.ones((3, 3))), "Row 0 sums to 3"),
     ]:

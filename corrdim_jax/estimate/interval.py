@@ -13,6 +13,11 @@ CONFIDENCE = 0.95
 LEAST_STRETCHES = 3  # Deleting one of two would leave only the pairs within the other.
 
 
+def student_factor(freedom: float) -> float:
+    """The standard errors in half a 95% interval, with so many degrees of freedom."""
+    return float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2))
+
+
 def half_width(
     curve: Curve, statistic: Callable[[np.ndarray, int], Any], stretches: int = STRETCHES
 ) -> Any:
@@ -28,4 +33,4 @@ def half_width(
     ]
     with np.errstate(invalid="ignore"):
         error = np.sqrt((stretches - 1) * np.var(values, axis=0))
-    return special.stdtrit(stretches - 1, (1 + CONFIDENCE) / 2) * error
+    return student_factor(stretches - 1) * error

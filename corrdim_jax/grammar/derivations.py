@@ -10,9 +10,9 @@ import numpy as np
 from jaxtyping import Array, Int
 
 from corrdim_jax.grammar.compiling import compiled
-from corrdim_jax.grammar.defaults import MOST_HIDDEN
 from corrdim_jax.grammar.passes import MOST_TREES, Forest, preorder_places, put, subtree_sizes
 from corrdim_jax.grammar.tables import Table, look_up
+from corrdim_jax.grammar_defaults import MOST_HIDDEN
 
 # (key, rules, forest, which nodes branch) -> (labels, what the method has to report)
 Labeller = Callable[[Array, Any, Forest, Array], tuple[Array, Any]]

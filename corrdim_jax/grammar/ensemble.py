@@ -10,9 +10,10 @@ import numpy as np
 from jaxtyping import Float
 
 from corrdim_jax.errors import InputError
-from corrdim_jax.grammar.checks import checked_key, checked_sizes, checked_temperature
-from corrdim_jax.grammar.defaults import OBSERVED, SURFACE_TEMPERATURE
+from corrdim_jax.grammar.checks import checked_sizes, checked_temperature
 from corrdim_jax.grammar.logs import log_normalised
+from corrdim_jax.grammar_defaults import OBSERVED, SURFACE_TEMPERATURE
+from corrdim_jax.keys import checked_key
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

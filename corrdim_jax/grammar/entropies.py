@@ -7,8 +7,8 @@ from jaxtyping import Float, Int
 from scipy.special import digamma
 
 from corrdim_jax.errors import InputError, whole_number
-from corrdim_jax.grammar.defaults import BLOCK_LENGTH, MOST_BLOCK_LENGTH
 from corrdim_jax.grammar.sentences import Sentences
+from corrdim_jax.grammar_defaults import BLOCK_LENGTH, MOST_BLOCK_LENGTH
 
 
 class BlockEntropies(NamedTuple):

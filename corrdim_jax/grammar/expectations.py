@@ -6,9 +6,9 @@ import numpy as np
 from jaxtyping import Float
 from scipy.special import entr
 
-from corrdim_jax.grammar.defaults import XI
 from corrdim_jax.grammar.ensemble import Grammar
 from corrdim_jax.grammar.trees import emission_probability
+from corrdim_jax.grammar_defaults import XI
 
 
 class ClosedForms(NamedTuple):

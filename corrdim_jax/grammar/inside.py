@@ -12,12 +12,12 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from corrdim_jax.errors import InputError, whole_number
-from corrdim_jax.grammar.checks import require_room
-from corrdim_jax.grammar.defaults import LONGEST_PREFIX, MOST_PREFIX, XI
 from corrdim_jax.grammar.ensemble import Grammar
 from corrdim_jax.grammar.logs import log_normalised, log_product, log_sum, scaled
 from corrdim_jax.grammar.sentences import Sentences
 from corrdim_jax.grammar.trees import emission_probability
+from corrdim_jax.grammar_defaults import LONGEST_PREFIX, MOST_PREFIX, XI
+from corrdim_jax.limits import require_memory
 
 DOUBLINGS = 12  # Left spines of up to 4096 nodes. Each further node is less likely than a half.
 
@@ -61,7 +61,9 @@ class _Parser:
     def inside(self, words: np.ndarray) -> Float[np.ndarray, "l+1 l+1 n"]:
         """Entry [j, w, a] is ln P(a yields the w words before position j)."""
         size, n = len(words), len(self.spine.logs)
-        require_room(64 * (size + 1) * n * max(size, n), f"A parse of {size:,} words", "Cut it.")
+        require_memory(
+            64 * (size + 1) * n * max(size, n), f"A parse of {size:,} words", remedy="Cut it."
+        )
         by_start, by_end = np.full((2, size + 1, size + 1, n), -np.inf)
         for width in range(1, size + 1):
             spans = size - width + 1
@@ -89,7 +91,10 @@ class _Parser:
 
 
 def _checked_words(sentence: Any, observed: int, most: float = math.inf) -> np.ndarray:
-    words = np.asarray(sentence)
+    try:
+        words = np.asarray(sentence)
+    except ValueError:  # Several sentences, of unequal lengths.
+        words = np.asarray(None)
     is_whole = words.ndim == 1 and (words.dtype.kind in "iu" or not words.size)
     if not is_whole or ((words < 0) | (words >= observed)).any():
         raise InputError(
@@ -138,7 +143,9 @@ def next_tokens(
         raise InputError("There are no sentences to read. Give at least one.")
     kept = [outcomes[: longest + 1] for outcomes in ended]
     count = sum(map(len, kept))
-    require_room(40 * count * (grammar.observed + 1), f"{count:,} rows", "Give fewer sentences.")
+    require_memory(
+        40 * count * (grammar.observed + 1), f"{count:,} rows", remedy="Give fewer sentences."
+    )
     parser = _Parser(grammar, xi)
     logs = np.concatenate([parser.continuations(outcomes[:-1]) for outcomes in kept])
     rows = np.exp(log_normalised(logs - logs.max(1, keepdims=True))[0])

@@ -7,10 +7,10 @@ from typing import Any
 import jax
 import numpy as np
 
-import corrdim_jax.grammar.defaults as defaults
+from corrdim_jax import grammar_defaults as defaults
 from corrdim_jax import streams
-from corrdim_jax.errors import one_of, whole_number
-from corrdim_jax.grammar.checks import checked_key, checked_sentences, checked_xi, require_room
+from corrdim_jax.errors import InputError, one_of, whole_number
+from corrdim_jax.grammar.checks import checked_sentences, checked_xi
 from corrdim_jax.grammar.derivations import Derived, Job, derive
 from corrdim_jax.grammar.ensemble import Grammar
 from corrdim_jax.grammar.logs import log_sum
@@ -20,6 +20,8 @@ from corrdim_jax.grammar.sum_product import ARITHMETICS, label_by_weight, weigh
 from corrdim_jax.grammar.tables import tabulate
 from corrdim_jax.grammar.top_down import Chain, label_by_chain, label_from_root
 from corrdim_jax.grammar.trees import grow, slots_for
+from corrdim_jax.keys import checked_key
+from corrdim_jax.limits import require_memory
 
 LABELLERS: dict[str, Any] = {
     defaults.PROBABILISTIC: label_from_root,
@@ -110,7 +112,7 @@ def check_method(
     if LABELLERS[one_of("model", model, defaults.MODELS)] is label_by_weight:
         slots = slots_for(min(sentences, MOST_TREES) * math.sqrt(xi))
         needed = at_once * 8 * (2 * slots * hidden + 3 * WIDE * hidden**2)
-        require_room(needed, f"Model {model} with hidden={hidden}", "Use fewer symbols.")
+        require_memory(needed, f"Model {model} with hidden={hidden}", remedy="Use fewer symbols.")
     return model, whole_number("proposals", proposals, 1, defaults.MOST_PROPOSALS)
 
 
@@ -138,6 +140,8 @@ def sample(
         progress: Show a progress bar on standard error.
     """
     key, xi = checked_key(key), checked_xi(xi)
+    if not isinstance(grammar, Grammar):
+        raise InputError(f"grammar={grammar!r:.40} is no Grammar. Draw one with random_grammar.")
     tasks = blocks(checked_sentences(sentences, xi), xi)
     devices = streams.stream_devices(len(tasks))
     method = check_method(model, proposals, grammar.hidden, sentences, xi, len(devices))

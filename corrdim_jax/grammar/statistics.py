@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from corrdim_jax.errors import one_of
+
 if TYPE_CHECKING:
     from corrdim_jax.grammar.sweep import Point
 
@@ -18,7 +20,7 @@ def _strict(values: Any) -> Any:
     return np.where(np.isnan(values), np.array(None), values).tolist()
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Statistics:
     """What `measure_point` found. `statistics[name]` is an array with a row for each grammar.
 
@@ -31,7 +33,10 @@ class Statistics:
     per_grammar: dict[str, np.ndarray]
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return self.per_grammar[name]
+        return self.per_grammar[one_of("name", name, self.per_grammar)]
+
+    def __repr__(self) -> str:
+        return f"Statistics({self.point})"
 
     def mean(self, name: str) -> Any:
         """The mean over grammars."""

@@ -8,16 +8,17 @@ from typing import Any
 import jax
 import numpy as np
 
-import corrdim_jax.grammar.checks as checks
-import corrdim_jax.grammar.defaults as defaults
-import corrdim_jax.grammar.entropies as entropies
+from corrdim_jax import grammar_defaults as defaults
 from corrdim_jax import streams
-from corrdim_jax.errors import whole_number
+from corrdim_jax.errors import InputError, whole_number
+from corrdim_jax.grammar import checks, entropies
 from corrdim_jax.grammar.ensemble import Grammar, random_grammar
 from corrdim_jax.grammar.order import order_parameters
 from corrdim_jax.grammar.samplers import Sampler, blocks, check_method, sample_block
 from corrdim_jax.grammar.sentences import Sentences, joined
 from corrdim_jax.grammar.statistics import Statistics
+from corrdim_jax.keys import checked_key
+from corrdim_jax.limits import require_memory
 
 ACCELERATOR_BATCH = 8
 
@@ -55,7 +56,8 @@ class Point:
             checks.checked_temperature(name, getattr(self, name))
         checks.checked_xi(self.xi)
         whole_number("block_length", self.block_length, 1, defaults.MOST_BLOCK_LENGTH)
-        _check_room(self, len(streams.stream_devices(whole_number("grammars", self.grammars, 1))))
+        grammars = checks.checked_count("grammars", self.grammars)
+        _check_room(self, len(streams.stream_devices(grammars)))
         for name, value in vars(self).items():  # NumPy's numbers are not JSON.
             if isinstance(value, np.generic):
                 object.__setattr__(self, name, value.item())
@@ -71,7 +73,7 @@ def _check_room(point: Point, at_once: int) -> None:
     sentences = checks.checked_sentences(point.sentences, point.xi, at_once)
     check_method(point.model, point.proposals, hidden, sentences, point.xi, at_once)
     needed = int(point.grammars) * (16 * (hidden + observed) + 4096)
-    checks.require_room(needed, f"The results of grammars={point.grammars}", "Draw fewer.")
+    require_memory(needed, f"The results of grammars={point.grammars}", remedy="Draw fewer.")
 
 
 @jax.jit
@@ -82,7 +84,7 @@ def _keys(key: jax.Array, index: int) -> tuple[jax.Array, ...]:
 def member(key: Any, point: Point, index: int = 0) -> tuple[jax.Array, Grammar]:
     """The key of the sentences, and the grammar, that `measure_point` uses for grammar `index`."""
     index = whole_number("index", index, 0, 2**31 - 1)
-    grammar_key, sentence_key = _keys(checks.checked_key(key), index)
+    grammar_key, sentence_key = _keys(checked_key(key), index)
     return sentence_key, random_grammar(
         grammar_key, point.hidden, point.deep_temperature, point.observed, point.surface_temperature
     )
@@ -124,7 +126,9 @@ def measure_point(
         batch: How many grammars a device samples in one call. By default it suits the device.
         progress: Show a progress bar on standard error.
     """
-    key = checks.checked_key(key)
+    key = checked_key(key)
+    if not isinstance(point, Point):
+        raise InputError(f"point={point!r:.40} is no Point. Give Point(hidden, deep_temperature).")
     if batch is None:
         batch = 1 if streams.platform() == "cpu" else ACCELERATOR_BATCH
     batch = min(whole_number("batch", batch, 1), point.grammars)

@@ -15,7 +15,7 @@ from scipy.special import gammaln
 from corrdim_jax.errors import InputError
 from corrdim_jax.grammar.checks import checked_xi
 from corrdim_jax.grammar.compiling import compiled
-from corrdim_jax.grammar.defaults import XI
+from corrdim_jax.grammar_defaults import XI
 
 LEAST_SLOTS = 2**14
 

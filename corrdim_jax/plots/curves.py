@@ -1,6 +1,6 @@
 """Pictures of results: their curves on log axes, their local slopes, and ν against length."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from corrdim_jax.plots.figures import axes_or_new, keep_as_text
 from corrdim_jax.results import Measurement
 from corrdim_jax.settings import LEAST_PAIRS, METRICS
 
-Results = Measurement | Sequence[Measurement] | Mapping[str, Measurement]
+Results = Measurement | Iterable[Measurement] | Mapping[str, Measurement]
 
 SIZE = (6.4, 6.4)
 DASHES = ("-", "-.", ":")
@@ -59,14 +59,16 @@ def plot_by_length(results: Results, labels: Sequence[str] = (), ax: Any = None)
     return ax
 
 
-def _listed(results: Any, labels: Sequence[str]) -> tuple[list[Measurement], list[str]]:
+def _listed(results: Any, labels: Any) -> tuple[list[Measurement], list[str]]:
     """The results, and the legend's entry for each."""
+    if not isinstance(labels, Iterable | None):
+        raise InputError(f"labels={labels!r:.40} is no list of names. Give axes as ax=.")
+    labels = [] if labels is None else [labels] if isinstance(labels, str) else list(labels)
     if isinstance(results, Mapping):
-        results, labels = list(results.values()), labels or list(results)
-    results = list(results) if isinstance(results, Sequence) else [results]
+        results, labels = results.values(), labels or list(results)
+    results = list(results) if isinstance(results, Iterable) else [results]
     if not results or not all(isinstance(result, Measurement) for result in results):
         raise InputError("Give one or more results to plot. For a curve, give fit(curve).")
-    labels = [labels] if isinstance(labels, str) else labels
     if len(labels) not in (0, len(results)):
         raise InputError(
             f"There are {len(labels)} labels for {len(results)} results. Give one each."

@@ -13,13 +13,14 @@ from corrdim_jax import files
 from corrdim_jax.errors import InputError
 
 
-def axes_or_new(ax: Any, size: tuple[float, float] | None = None) -> Any:
+def axes_or_new(ax: Any, size: tuple[float, float] | None = None, columns: int = 1) -> Any:
     """`ax`, or the axes of a new figure that a notebook or `pyplot.show` displays."""
     if ax is not None:
         return ax
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=size)[1]
+    layout = "constrained" if columns > 1 else None
+    return pyplot.subplots(1, columns, figsize=size, layout=layout)[1]
 
 
 def keep_as_text(labels: Iterable[Any]) -> None:

@@ -1,11 +1,12 @@
 """The transition of the Random Language Model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from corrdim_jax.errors import InputError, one_of, whole_number
 from corrdim_jax.grammar.statistics import Statistics
 from corrdim_jax.plots.figures import axes_or_new
 
@@ -15,6 +16,13 @@ LABELS = {
     "surface_entropy": "Surface entropy $H_s({k})$, nats",
     "q2": "Order parameter $Q_2 / N^3$",
 }
+
+
+def _checked(results: Any) -> list[Statistics]:
+    results = list(results) if isinstance(results, Iterable) else [results]
+    if not results or not all(isinstance(result, Statistics) for result in results):
+        raise InputError("Give one or more results of grammar.measure_point to plot.")
+    return results
 
 
 def _curves(results: Sequence[Statistics]) -> dict[str, list[Statistics]]:
@@ -45,8 +53,14 @@ def _mean_and_band(result: Statistics, name: str, block_length: int) -> np.ndarr
 def plot_measurement(
     results: Sequence[Statistics], name: str, ax: Any = None, block_length: int = 1
 ) -> Any:
-    """One of `LABELS` against x = ε̃_d ln²N: the mean, and the 20th to 80th percentile."""
-    ax = axes_or_new(ax)
+    """Draws a measurement against x = ε̃_d ln²N: the mean, and the 20th to 80th percentile.
+
+    `name` is "hidden_entropy", "surface_entropy" or "q2".
+    """
+    results, name = _checked(results), one_of("name", name, LABELS)
+    longest = min(result.point.block_length for result in results)
+    block_length, ax = whole_number("block_length", block_length, 1, longest), axes_or_new(ax)
+    # At N = 1, x is 0 whatever the temperature.
     for label, curve in _curves([x for x in results if x.point.hidden > 1]).items():
         x = [result.point.reduced_temperature for result in curve]
         mean, low, high = np.transpose([_mean_and_band(one, name, block_length) for one in curve])
@@ -58,8 +72,11 @@ def plot_measurement(
     return ax
 
 
-def plot_transition(results: Sequence[Statistics], axes: Sequence[Any]) -> None:
+def plot_transition(results: Sequence[Statistics], axes: Sequence[Any] | None = None) -> Any:
     """H_d(1), H_s(1) and Q₂ on three axes, with a curve for each model and size."""
+    results, axes = _checked(results), axes_or_new(axes, SIZE, len(LABELS))
     for name, ax in zip(LABELS, axes, strict=True):
         plot_measurement(results, name, ax)
-    axes[-1].legend(frameon=False, fontsize="small")
+    if axes[-1].get_legend_handles_labels()[0]:
+        axes[-1].legend(frameon=False, fontsize="small")
+    return axes

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from corrdim_jax.comparison.result import QUANTITIES, Comparison
 from corrdim_jax.comparison.units import by_text, units_of
 from corrdim_jax.errors import InputError, one_of
-from corrdim_jax.estimate.interval import CONFIDENCE
+from corrdim_jax.estimate.interval import student_factor
 from corrdim_jax.plots.figures import axes_or_new, keep_as_text
 
 SIZE = (6.4, 4.8)
@@ -60,8 +59,7 @@ def _draw(ax: Any, columns: Sequence[tuple[str, np.ndarray, int]], quantity: str
         count = len(values)
         ax.scatter(i + _offsets(count), values, 22, f"C{i}", alpha=_opacity(count), lw=0, zorder=3)
         if count > 1:
-            error = values.std(ddof=1) / np.sqrt(count)
-            half_width = special.stdtrit(count - 1, (1 + CONFIDENCE) / 2) * error
+            half_width = student_factor(count - 1) * values.std(ddof=1) / np.sqrt(count)
             side = -1 if i == 0 and len(columns) == 2 else 1  # Clear of the lines between pairs.
             ax.errorbar(i + 2 * SPREAD * side, values.mean(), half_width, fmt="kD", ms=4, capsize=3)
         shown = f"{count:,}" if count == texts else f"{count:,} of {texts:,}"

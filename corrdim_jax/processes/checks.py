@@ -3,23 +3,16 @@
 import numbers
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 
 from corrdim_jax import limits
 from corrdim_jax.errors import InputError, whole_number
+from corrdim_jax.keys import checked_key
 
 
 def checked_steps(key: Any, steps: Any, columns: int) -> int:
     """`steps`, if `key` is a single key and that many rows of `columns` fit in memory."""
-    dtype, rank = getattr(key, "dtype", jnp.dtype(object)), getattr(key, "ndim", None)
-    is_typed = jax.dtypes.issubdtype(dtype, jax.dtypes.prng_key)
-    if not (rank == 0 if is_typed else rank == 1 and dtype == jnp.uint32):
-        found = f"has shape {key.shape}" if is_typed else f"is of type {type(key).__name__}"
-        raise InputError(
-            f"A process takes one random key first, and this one {found}. Give "
-            "jax.random.key(seed), and use jax.vmap for several."
-        )
+    checked_key(key, traceable=True)
     steps = whole_number("steps", steps, 1, limits.MOST_POINTS)
     limits.require_shape(steps, columns)
     size = steps * columns * jnp.result_type(float).itemsize

@@ -28,7 +28,7 @@ def markov_chain(key: PRNGKeyArray, steps: int, transitions: Any) -> Chain:
     """
     if not isinstance(transitions, jax.core.Tracer):
         transitions = _checked_values(transitions)
-    if len(set(transitions.shape)) != 1:
+    if len(set(transitions.shape)) != 1 or not transitions.size:
         raise InputError(
             f"transitions has shape {transitions.shape}. Give a square matrix, or more axes of "
             "the same length for a longer context."

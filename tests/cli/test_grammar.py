@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from corrdim_jax import grammar
-from corrdim_jax.plots.grammars import plot_transition
+from corrdim_jax import InputError, grammar
+from corrdim_jax.plots import plot_measurement, plot_transition
 
 SMALL = ("grammar", "--hidden=10", "--grammars=3")
 
@@ -34,9 +34,17 @@ def test_the_plot_draws_the_means_in_order_of_temperature():
     points = [grammar.Point(10, temperature, grammars=3) for temperature in (1, 0.01)]
     results = [grammar.measure_point(jax.random.key(0), point) for point in points]
     axes = Figure().subplots(1, 3)
-    plot_transition(results, axes)
+    assert plot_transition(results, axes) is axes
     expected = [[x.point.deep_temperature * np.log(10) ** 2, x.mean("q2") / 1000] for x in results]
     np.testing.assert_allclose(axes[2].lines[0].get_xydata(), expected[::-1])
+    for wrong, message in [
+        (([], "q2"), "one or more results"),
+        ((results, "q0"), "Choose from"),
+        ((results, "hidden_entropy", None, 0), "from 1 to 2"),
+        ((results, "hidden_entropy", None, 3), "from 1 to 2"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            plot_measurement(*wrong)
 
 
 def test_an_undersampled_length_and_the_acceptance_are_told(command):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
 from corrdim_jax import InputError, grammar, streams
-from corrdim_jax.grammar import defaults
+from corrdim_jax import grammar_defaults as defaults
 from corrdim_jax.grammar.tables import look_up, tabulate
 from tests.grammar.enumeration import (
     agreement,

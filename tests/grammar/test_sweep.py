@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from benchmarks import grammars, timing
-from corrdim_jax import grammar
+from corrdim_jax import InputError, grammar
 
 KEY = jax.random.key(0)
 
@@ -24,6 +24,8 @@ def test_a_row_holds_the_measurements_of_that_member():
     assert len(set(statistics["q2"])) == 5
     assert list(statistics.percentiles("q2", [25, 75])) == sorted(statistics["q2"])[1::2]
     assert json.loads(json.dumps(statistics.summary()))["settings"]["hidden"] == 10
+    with pytest.raises(InputError, match="Choose from: hidden_entropy"):
+        statistics.mean("Q2")
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,7 @@ def test_each_process_can_be_traced_with_old_keys_and_in_64_bits(name):
         (lambda: processes.barabasi_albert(KEY, 1_000_000), "4,000.0 GB.*buckets"),
         (lambda: processes.markov_chain(KEY, 10, [[1, 0], [1, 1]]), r"\[1\].*sums to 2"),
         (lambda: processes.markov_chain(KEY, 10, [[0.5, 0.5]]), "square"),
+        (lambda: processes.markov_chain(KEY, 10, np.zeros((0, 0))), "square"),
     ],
 )
 def test_a_mistake_is_named(call, message):

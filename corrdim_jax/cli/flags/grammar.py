@@ -2,7 +2,7 @@
 
 from absl import flags
 
-import corrdim_jax.grammar.defaults as defaults
+from corrdim_jax import grammar_defaults as defaults
 
 # Each takes a list, and the lists make a grid: its type, its default and its help.
 GRID_FLAGS = {

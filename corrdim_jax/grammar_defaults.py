@@ -1,4 +1,4 @@
-"""The paper's settings, and the limits. Light to import, so that `--help` answers at once."""
+"""The defaults and limits of grammars. Outside their package, so that `--help` needs no JAX."""
 
 PROBABILISTIC = "P"
 WEIGHTED = "W"
