@@ -129,6 +129,7 @@ def test_what_may_differ(changes, varying, varied, is_confounded):
         (group(LOW, revision="def", eta=1), {"varying": "model"}, "eta=1"),
         (group(LOW, "b") + group([1], "c", eta=1), {}, "second mixes settings.*c0.txt has eta=1"),
         (group([None, None, 1], "b"), {}, "1 of the 3 texts.*quantity=slope"),
+        (group(LOW, "b") + group(LOW, "b", 2000), {}, "b.\\.txt at two lengths.*--output"),
         (group([1], "b"), {}, "needs 2. Give more texts"),
         ([], {}, "second holds no results"),
         ("results/", {}, "is a str, not a group"),
@@ -142,6 +143,30 @@ def test_what_may_differ(changes, varying, varied, is_confounded):
 def test_what_is_refused(second, options, message):
     with pytest.raises(cd.InputError, match=message):
         compare(group(HIGH), second, **options)
+
+
+def of_lengths(values, lengths, texts):
+    pairs = enumerate(zip(values, lengths, strict=True))
+    return [group([value], f"{texts}{i}", rows)[0] for i, (value, rows) in pairs]
+
+
+def test_the_tokens_that_a_refusal_names_make_the_groups_comparable():
+    lengths = np.array([500, 1000, 3000, 4000])
+    with pytest.raises(cd.InputError, match=r"2,000 in first.*--tokens=1000\."):
+        compare(of_lengths(HIGH, lengths, "a"), group(LOW, "b", rows=9000))
+    assert compare(of_lengths(HIGH, lengths.clip(0, 1000), "a"), group(LOW, "b")).difference == 5.5
+
+
+def test_the_texts_that_have_a_dimension_need_like_lengths_too():
+    first = of_lengths([None, None, None, 7, 8], [1000, 1000, 1000, 9000, 9000], "a")
+    with pytest.raises(cd.InputError, match="with a dimension is 9,000 in first and 1,000"):
+        compare(first, group(LOW, "b"))
+    assert compare(first, group(LOW, "b"), "slope").first.median_length == 1000
+
+
+def test_cross_counts_between_two_excerpts_can_be_compared():
+    first, second = (group(*each, cross=True, skip=[0, 5000]) for each in [[HIGH], [LOW, "b"]])
+    assert compare(first, second).difference == 5.5
 
 
 def test_the_plots_show_every_value_and_keep_labels_as_text():

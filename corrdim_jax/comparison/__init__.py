@@ -1,5 +1,6 @@
 """Whether two groups of results differ, with the text as the unit."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -60,6 +61,9 @@ def compare(
         usable = [usable[0] & usable[1]] * 2
     groups = [_group(*each) for each in zip(labels, sides, values, usable, strict=True)]
     _check_usable(groups, quantity, paired, notes)
+    if "tokens" not in named:  # Whether a text has a dimension may depend on its length.
+        kept = [list(itertools.compress(*each)) for each in zip(sides, usable, strict=True)]
+        likeness.require_like_lengths(kept, labels, f" of the texts with a {quantity}")
     found = contrast(groups[0].values, groups[1].values, paired, seed, notes)
     return Comparison(groups[0], groups[1], quantity, paired, varied, *found, seed, notes)
 

@@ -1,5 +1,6 @@
 """Whether two groups may be compared: they need like lengths, and like settings."""
 
+import statistics
 from collections.abc import Sequence
 from typing import Any
 
@@ -67,18 +68,22 @@ def median_length(units: list[Unit]) -> float:
     return float(np.median([unit.rows for unit in units]))
 
 
-def require_like_lengths(groups: Sequence[list[Unit]], labels: Sequence[str]) -> None:
+def require_like_lengths(
+    groups: Sequence[list[Unit]], labels: Sequence[str], among: str = ""
+) -> None:
     """Refuses groups whose lengths alone would make their dimensions differ."""
     first, second = map(median_length, groups)
     shorter, longer = sorted((first, second))
     if longer > MOST_LENGTH_RATIO * shorter:
-        remedy = f"Measure both with --tokens={shorter:.0f}"
+        # A median between two texts would fall further, once the longer of them was cut.
+        tokens = min(statistics.median_low(unit.rows for unit in units) for units in groups)
+        remedy = f"Measure both with --tokens={tokens}"
         if "tokens" not in groups[0][0].settings:
-            remedy = f"Cut all to {shorter:.0f} rows (for texts, --tokens={shorter:.0f})"
+            remedy = f"Cut all to {tokens} rows (for texts, --tokens={tokens})"
         raise InputError(
-            f"The median length is {first:,.0f} in {labels[0]} and {second:,.0f} in {labels[1]}, "
-            f"more than {MOST_LENGTH_RATIO - 1:.0%} apart, and the dimension grows with length. "
-            f"{remedy}."
+            f"The median length{among} is {first:,.0f} in {labels[0]} and {second:,.0f} in "
+            f"{labels[1]}, more than {MOST_LENGTH_RATIO - 1:.0%} apart, and the dimension grows "
+            f"with length. {remedy}."
         )
 
 

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special, stats
+from scipy import stats
 
-from corrdim_jax.estimate.interval import CONFIDENCE
+from corrdim_jax.estimate.interval import CONFIDENCE, student_factor
 
 LEAST_TEXTS = 2
 PERMUTATIONS = 9999
@@ -34,7 +34,7 @@ def contrast(
     if variances.any():
         errors = variances / sizes
         freedom = errors.sum() ** 2 / (errors**2 / (sizes - 1)).sum()
-        half_width = float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2) * np.sqrt(errors.sum()))
+        half_width = student_factor(freedom) * math.sqrt(errors.sum())
         pooled = np.sqrt(np.average(variances, weights=sizes - 1))
         effect_size = float(difference / pooled * (1 - 3 / (4 * (sizes - 1).sum() - 1)))
 

@@ -53,7 +53,7 @@ def _unit(result: Any, place: str, label: str, quantity: str) -> Unit:
         identity = [source.get(name) for name in _IDENTITY] if "sha256" in source else summary
         return Unit(
             text=hashlib.sha256(json.dumps(identity).encode()).hexdigest(),
-            skip=int(settings.get("skip", 0)),
+            skip=0 if settings.get("cross") else int(settings.get("skip", 0)),
             rows=int(source.get("rows", summary["points"])),
             name=source.get("file", place),
             value=math.nan if value is None else float(value),
@@ -80,6 +80,12 @@ def by_text(units: list[Unit], label: str, notes: list[str]) -> Texts:
         for same in repeats.values()
     ]
     for one, other in itertools.pairwise(merged):
+        if one[:2] == other[:2]:
+            raise InputError(
+                f"{label} holds {one.name} at two lengths, {one.rows:,} and {other.rows:,}. Keep "
+                "one length in each group: a folder keeps its earlier results, so give each "
+                "length an --output of its own."
+            )
         if one.text == other.text and other.skip < one.skip + one.rows:
             raise InputError(
                 f"In {label}, two excerpts of one text ({one.name}) overlap: {one.rows:,} tokens "
