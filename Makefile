@@ -1,39 +1,52 @@
 # Each target sets up the environment that it needs.
 PYTHON ?= python3
 VENV ?= .venv
+WORKERS ?= 2
 BIN := $(VENV)/bin
+PIP := $(BIN)/pip install -q
+INSTALL ?= $(PIP)
+PYTEST := $(BIN)/pytest -q --numprocesses=$(WORKERS) --dist=worksteal
 
-.PHONY: demo test slow books lint peers benchmark
+.PHONY: demo test slow books lint docs peers benchmark
 
 demo: $(VENV)/.installed
 	$(BIN)/corrdim-jax demo
 
-test: $(VENV)/.installed
-	$(BIN)/pytest -q
+test: $(VENV)/.test
+	$(PYTEST)
 
 slow: peers
-	$(BIN)/pytest -q -m slow
+	$(PYTEST) -m "slow and not books" --durations=15
 
-books: $(VENV)/.installed
+books: peers
 	$(BIN)/pytest -q -m books
 
-lint: $(VENV)/.installed
+lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: $(VENV)/.docs
+	$(BIN)/zensical build --clean --strict
+
 benchmark: peers
-	$(BIN)/python -m benchmarks.run
+	$(BIN)/python -m benchmarks.run --grammars=P:200000,W:28000
 
 peers: $(VENV)/.peers
 
-$(VENV)/.installed: pyproject.toml
+$(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q -e ".[test,lint]"
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/.test $(VENV)/.lint $(VENV)/.docs: $(VENV)/.%: $(VENV)/.installed
+	$(INSTALL) -e ".[$*]"
 	touch $@
 
 # corrdim lists packages that its counting never imports, so the needed ones are named here.
-$(VENV)/.peers: $(VENV)/.installed
-	$(BIN)/pip install -q torch==2.13.0 scikit-learn accelerate
-	$(BIN)/pip install -q --no-deps corrdim==0.3.8
+$(VENV)/.peers: $(VENV)/.test
+	$(PIP) torch==2.13.0 scikit-learn accelerate numba pcfg==0.1.5
+	$(PIP) --no-deps corrdim==0.3.8
 	touch $@
