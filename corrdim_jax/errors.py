@@ -1,4 +1,4 @@
-"""The one exception for bad input, and the checks that many arguments share."""
+"""The exceptions for bad input, and the checks that many arguments share."""
 
 import numbers
 from collections.abc import Collection
@@ -7,6 +7,10 @@ from typing import Any
 
 class InputError(ValueError):
     """A mistake that the user can mend. The message names the cause and the remedy."""
+
+
+class ModelError(InputError):
+    """A model cannot be run at all, so there is no use in trying it on another input."""
 
 
 def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:

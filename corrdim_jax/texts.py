@@ -118,7 +118,10 @@ def measure_text(
 
 def measure_audio(audio: Any, model: Any = DEFAULT_MUSIC_MODEL, **options: Any) -> Measurement:
     """Measures a recording, given as `Audio` or a file. It takes the options of `measure_text`."""
-    audio = audio if isinstance(audio, Audio) else read_audio(os.fspath(audio))
+    if isinstance(audio, str | os.PathLike):
+        audio = read_audio(audio)
+    if not isinstance(audio, Audio):
+        raise InputError("measure_audio takes a file, or samples as Audio(samples, rate).")
     return measure_text(audio, model, **options)
 
 
@@ -168,7 +171,11 @@ def passages(rows: Trajectory, text: Any, positions: Iterable[int], model: Any =
         model, shuffle=made.get("shuffle"), seed=made.get("seed", 0), **{n: made[n] for n in names}
     )
     ids = reading.token_ids(text)[0]
-    return [
-        f"{model.decode(ids[max(at - PASSAGE_TOKENS, 0) : at])}⟦{model.decode(ids[at : at + 1])}⟧"
-        for at in positions
-    ]
+    shown = []
+    for at in positions:
+        start = max(at - PASSAGE_TOKENS, 0)
+        # A token that is decoded alone may lose its space, or be half of a character.
+        whole = model.decode(ids[start : at + 1])
+        before = os.path.commonprefix([model.decode(ids[start:at]), whole])  # noqa: RUF071
+        shown.append(f"{before}⟦{whole[len(before) :]}⟧")
+    return shown

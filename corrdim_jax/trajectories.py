@@ -112,9 +112,8 @@ class Trajectory:
             ("probability_above", probability_above, np.greater, self.top_probability),
         ]:
             if bound is not None:
-                if not (isinstance(bound, numbers.Real) and 0 <= float(bound) < np.inf):
-                    raise InputError(f"{name}={bound!r} is out of range. Give a number from 0 up.")
-                keep, made[name] = keep & meets(values, bound), float(bound)
+                made[name] = checked_bound(name, bound)
+                keep &= meets(values, bound)
         if top_word is not None:
             made["top_token"] = self._token_of(top_word)
             keep &= self.top_token == made["top_token"]
@@ -154,6 +153,12 @@ class Trajectory:
         text = json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, **header})
         with files.writing(path) as file:
             np.savez(file, allow_pickle=False, **{HEADER: text, **self._arrays()})
+
+
+def checked_bound(name: str, bound: Any) -> float:
+    if not (isinstance(bound, numbers.Real) and 0 <= float(bound) < np.inf):
+        raise InputError(f"{name}={bound!r} is out of range. Give a number from 0 up.")
+    return float(bound)
 
 
 def is_trajectory(path: files.PathLike) -> bool:

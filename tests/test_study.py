@@ -71,17 +71,47 @@ def test_shards_share_the_work_and_leave_one_table(corpus, tiny, runs, first):
     assert rows_of("shared") == rows_of("alone")
 
 
-def test_a_shard_that_is_overtaken_does_not_leave_an_old_table(corpus, tiny, monkeypatch):
-    write = table._write_table
+def test_no_table_is_partial_empty_or_of_two_revisions(corpus):
+    model = str(write_tiny_gpt2(Path("model")))
+    cd.study(corpus, "out", model=model, shard="1/2")
+    assert not Path("out/study.csv").exists()
+    cd.study(corpus, "out", model=model, shard="2/2", eta=0.5)
+    whole = rows_of("out")
+    write_tiny_gpt2(Path("model"), seed=1)
+    cd.study(corpus, "out", model=model, shard="1/2")
+    cd.study(["typo", "other typo"], "out", model=model)
+    assert rows_of("out") == whole and len(whole) == len(NAMES)
+    cd.study(corpus, "out", model=model, shard="2/2")
+    assert len({row["revision"] for row in rows_of("out") + whole}) == 2 and rows_of("out") != whole
 
-    def overtaken(*arguments):
-        monkeypatch.setattr(table, "_write_table", write)
-        cd.study(corpus, "out", model=tiny, shard="2/2")
-        write(*arguments)
 
-    monkeypatch.setattr(table, "_write_table", overtaken)
-    cd.study(corpus, "out", model=tiny, shard="1/2")
-    assert len(rows_of("out")) == len(NAMES)
+def test_functions_that_differ_only_far_back_do_not_share_a_result(corpus, tiny):
+    def blurred(ids):
+        return tiny.network(ids) * np.where(np.arange(ids.shape[1]) > 20, 0.5, 1)[:, None]
+
+    models = [
+        cd.bridge(f, tiny.tokenizer, name="f", max_context=160) for f in (tiny.network, blurred)
+    ]
+    first, second = cd.study("corpus/human/0.txt", "out", models=models).results()
+    assert first.slope != second.slope
+
+
+@pytest.mark.parametrize("text", ["007", "1-2", "1e5", "3.10", "TRUE", "Mar-1", "@a", "'a"])
+def test_text_that_a_spreadsheet_would_change_is_marked(text):
+    assert table._cell(text) == f"'{text}"
+    assert [table._cell(plain) for plain in ("1850", "may", "a=b", -1.5)] == [
+        "1850",
+        "may",
+        "a=b",
+        -1.5,
+    ]
+
+
+def test_damaged_weights_end_a_study_at_once(corpus, runs):
+    (write_tiny_gpt2(Path("model")) / "model.safetensors").write_text("cut off")
+    with pytest.raises(cd.InputError, match="weights of model cannot be read"):
+        cd.study(corpus, model="model")
+    assert len(runs) == 1
 
 
 @pytest.mark.slow
@@ -120,6 +150,9 @@ def test_two_groups_of_a_study_are_compared(corpus, tiny_folder, command, capsys
         ({"shard": "4/3"}, "shard='4/3'"),
         ({"models": ["a"]}, "either model"),
         ({"revisions": [5]}, "revision"),
+        ({"tokens": 20}, "tokens=20"),
+        ({"entropy_above": -1}, "entropy_above=-1"),
+        ({"probability_above": 0.9}, "Turn eta off"),
         ({"token": 5}, "option='token'"),
         ({"output": "corpus"}, "would overwrite"),
     ],

@@ -6,6 +6,7 @@ from safetensors.numpy import load_file
 from scipy.stats import entropy
 
 import corrdim_jax as cd
+from corrdim_jax.models.provenance import Provenance
 from corrdim_jax.training import steps
 from tests.samples import PROSE
 
@@ -71,11 +72,24 @@ def test_the_training_text_is_passed_over_unless_asked_for(trained):
     rows = cd.trajectory(folder, TEXT)
     assert rows.positions[0] == rows.settings["skip"] == learnt and "skipped" in rows.notes[0]
     assert "may be false" in cd.trajectory(folder, TEXT, skip=1, tokens=50).notes[0]
-    assert cd.trajectory(folder, TEXT[7:99]).positions[0] == 1
+    assert cd.trajectory(folder, TEXT, random_weights=True).positions[0] == learnt
+    assert cd.trajectory(folder, TEXT[::-1]).positions[0] == 1
     with pytest.raises(cd.InputError, match="no more follow"):
         cd.trajectory(folder, TEXT[:learnt])
     with pytest.raises(cd.InputError, match=r"'Z'.*never saw"):
         cd.trajectory(folder, "On day Z")
+
+
+def test_an_excerpt_or_an_edited_copy_of_the_training_data_is_known():
+    random = np.random.default_rng(0)
+    ids, unrelated = (random.choice(4, 50_000, p=[0.85, 0.05, 0.05, 0.05]) for _ in range(2))
+    ids[9000:12_000] = unrelated[9000:12_000] = 0  # A run that two genomes may share.
+    learnt = Provenance.after_learning(ids[:40_000], None)
+    edited = np.where(np.arange(50_000) % 70 == 0, 3, ids)
+    assert learnt.end_in(ids) == learnt.end_in(edited) == 40_000
+    assert learnt.end_in(np.insert(ids, [0, 20_000], 1)) == 40_002
+    assert learnt.end_in(ids[100:3000]) == 39_900
+    assert learnt.end_in(unrelated) == learnt.end_in(ids[40_000:]) == learnt.end_in(ids[:5]) == 0
 
 
 @pytest.mark.parametrize(
@@ -88,9 +102,10 @@ def test_the_training_text_is_passed_over_unless_asked_for(trained):
         (TEXT, {"width": 2**14, "layers": 99}, "GB of memory"),
         ("abc", {}, "longer sequence"),
         ("a" * 999, {}, "two different symbols"),
+        ("12, 7\n" * 999, {}, "list of numbers"),
         ([0.5, 1.5], {}, "token ids"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_input_leaves_a_run_as_it_was(trained, sequence, options, cause):
     before = (trained[0] / "training.json").read_text()

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from huggingface_hub import snapshot_download
+
 from corrdim_jax.cli.reports import tell
 from corrdim_jax.errors import InputError
 from corrdim_jax.models.checkpoints import Checkpoint
@@ -12,6 +14,8 @@ def run(values: Any, arguments: Sequence[str]) -> int:
     for name in arguments:
         checkpoint = Checkpoint.find(name, values.revision, values.trust_remote_code)
         checkpoint.read("Config")
+        if values.trust_remote_code and not checkpoint.is_folder:
+            snapshot_download(name, revision=checkpoint.revision, allow_patterns="*.py")
         paths = checkpoint.weight_files()
         try:
             checkpoint.tokenizer()

@@ -1,5 +1,6 @@
 """The entry point: picks the command, parses its flags, and turns mistakes into messages."""
 
+import gc
 import importlib
 import os
 import signal
@@ -116,7 +117,11 @@ def run() -> NoReturn:
     _cache_compilations()
     # Left alone, JAX takes three quarters of a GPU at once, which starves the bridge's PyTorch.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # The imports make a million objects that live on. Sweeping them takes a fifth of a short run.
+    gc.set_threshold(200_000)
     try:
-        sys.exit(main(sys.argv[1:]))
+        status = main(sys.argv[1:])
+        gc.freeze()
+        sys.exit(status)
     except BrokenPipeError:  # The reader, such as `head`, has gone.
         os._exit(1)

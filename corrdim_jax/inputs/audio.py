@@ -13,8 +13,8 @@ from corrdim_jax.errors import InputError, whole_number
 
 # libsndfile itself would take the byte-order mark of UTF-16 for the start of an MP3.
 _SIGNATURE = re.compile(
-    rb"OggS\0|fLaC[\0\x80]|ID3[\2-\4]|(RIFF|RF64)....WAVE|FORM....AIF|\.snd\0"
-    rb"|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",
+    rb"OggS\0|fLaC[\0\x80]|ID3[\2-\4]|(RIF[FX]|RF64)....WAVE|FORM....AIF|\.snd\0"
+    rb"|caff\0|riff\.\x91|....ftypM4A|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",
     re.S,
 )
 MOST_RATE = 768_000

@@ -169,7 +169,8 @@ def select_rows(
                 f"{columns:,}. Give every block the same width."
             )
         limits.require_shape(rows + len(block), columns)
-        digest.update(np.ascontiguousarray(block).view(np.uint8).data)
+        block = np.ascontiguousarray(block)
+        digest.update(block.view(np.uint8).data)
         logs = None
         if logits:
             if not rows and len(block) > 1 and mostly_distributions(block):

@@ -23,7 +23,6 @@ class Bridge:
     """Runs `network`, which `load` makes when it is first needed."""
 
     accelerator_tokens_per_batch = 2048  # It holds whole rows of logits.
-    compiles = False
 
     def __init__(self, load: Callable[[], Any], name: str, dtype: str, max_context: int) -> None:
         self._load, self._name, self._dtype, self._max_context = load, name, dtype, max_context
@@ -67,7 +66,9 @@ class Bridge:
     @property
     def fingerprint(self) -> str:
         """Stands for a revision, where a model has no files."""
-        return f"logits:{hashlib.sha256(self.probe.tobytes()).hexdigest()}"
+        width, vocabulary = self.probe.shape
+        window = np.random.default_rng(0).integers(vocabulary, size=(1, width), dtype=np.int32)
+        return f"logits:{hashlib.sha256(self.logits(window, width).tobytes()).hexdigest()}"
 
     def start(self, batches: int) -> list[Any]:
         """One stream: PyTorch uses every core itself, and a function may not be thread-safe."""

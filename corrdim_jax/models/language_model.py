@@ -15,7 +15,7 @@ from corrdim_jax.models.bridge import Bridge, causal_model
 from corrdim_jax.models.checkpoints import Checkpoint
 from corrdim_jax.models.music import MusicGen
 from corrdim_jax.models.ports import PORTS, Port
-from corrdim_jax.models.provenance import Provenance
+from corrdim_jax.models.provenance import Provenance, encode_characters
 from corrdim_jax.settings import DEFAULT_CONTEXT, DEFAULT_MODEL, DEFAULT_MUSIC_MODEL, DTYPES
 
 # Cutting a text changes only its last few tokens. This many past the last one needed are dropped.
@@ -30,6 +30,7 @@ class LanguageModel:
     provenance: Provenance | None = None
     random_seed: int | None = None
     usual_context = DEFAULT_CONTEXT
+    has_files = True
 
     def __init__(
         self,
@@ -76,7 +77,8 @@ class LanguageModel:
         origin = {"model": self.name, "revision": self.revision, "dtype": self.dtype}
         if self.random_seed is None:
             return origin
-        return {**origin, "random_weights": True, "seed": self.random_seed}
+        drawn_by = {"bridge": True} if isinstance(self.runner, Bridge) else {}
+        return {**origin, "random_weights": True, "seed": self.random_seed, **drawn_by}
 
     @functools.cached_property
     def tokenizer(self) -> Any:
@@ -104,9 +106,9 @@ class LanguageModel:
                 f"{self.name} reads words that Juman++ has split, and this text has few spaces. "
                 "Split it first: `jumanpp --segment < book.txt > words.txt`."
             )
-        if self.provenance:
-            text = normalise(text[: limit and 2 * limit + CUT_MARGIN])[:limit]  # A token each.
-            self.provenance.check_alphabet(text)
+        if self.provenance and self.provenance.alphabet:
+            head = normalise(text[: limit and 2 * limit + CUT_MARGIN])[:limit]
+            return encode_characters(head, self.provenance.alphabet)
         characters = len(text) if limit is None else 5 * (limit + CUT_MARGIN)
         while True:
             size = min(characters, len(text))
@@ -127,6 +129,8 @@ class LanguageModel:
 
 
 class _InMemory(LanguageModel):
+    has_files = False
+
     def __init__(
         self, function: Any, tokenizer: Any, name: str | None, max_context: int | None
     ) -> None:

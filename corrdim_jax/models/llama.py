@@ -131,6 +131,7 @@ class Llama(Decoder):
             "hidden_act": config.hidden_act not in ACTIVATIONS,
             "rope_parameters": rope["rope_type"] not in ROPE_TYPES
             or rope.get("partial_rotary_factor", 1) != 1,
+            "num_key_value_heads": config.num_attention_heads % config.num_key_value_heads > 0,
             "rope_interleaved": getattr(config, "rope_interleaved", False),
             "sliding_window": bool(getattr(config, "sliding_window", None)),
         }

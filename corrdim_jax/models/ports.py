@@ -27,7 +27,6 @@ class Port:
     """A port's weights and their copies. With a `seed`, they are random."""
 
     accelerator_tokens_per_batch = 16_384
-    compiles = True
 
     def __init__(
         self, checkpoint: Checkpoint, config: Any, dtype: str, seed: int | None, shards: int | None
@@ -52,7 +51,11 @@ class Port:
         shapes = shapes_of(config, dtype)
         self._shards = sharding.choose_shards(shapes, self._shards, checkpoint.name)
         if seed is None:
-            source = weights.stored(shapes, checkpoint)
+            stored = weights.Stored(checkpoint)
+            if config.tie_word_embeddings and stored.has_own_head(shapes):
+                config.tie_word_embeddings = False  # As in transformers, the weights overrule it.
+                shapes = shapes_of(config, dtype)
+            source: weights.Source = functools.partial(stored.parameter, shapes)
         else:
             source = weights.drawn(shapes, config.initializer_range, seed)
         return sharding.load(shapes, source, sharding.meshes(self._shards)[0])

@@ -107,8 +107,8 @@ def last_logits(module: Any, windows: np.ndarray, positions: int) -> np.ndarray:
 
 
 def to_numpy(values: Any) -> np.ndarray:
-    """An array, a tensor, or the logits of an output of transformers."""
-    values = getattr(values, "logits", values)
+    """An array, a tensor, the first of a tuple, or the logits of an output of transformers."""
+    values = values[0] if isinstance(values, tuple) else getattr(values, "logits", values)
     return (
         values.detach().float().cpu().numpy() if hasattr(values, "detach") else np.asarray(values)
     )

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from corrdim_jax import limits
 from corrdim_jax.errors import InputError, one_of, whole_number
 from corrdim_jax.inputs.audio import Audio
-from corrdim_jax.models import controls, provenance
+from corrdim_jax.models import controls
 from corrdim_jax.models.language_model import LanguageModel, bridge, checked_seed, dtype_name
 from corrdim_jax.models.words import token_of
 from corrdim_jax.settings import SHUFFLES
@@ -93,7 +94,9 @@ class Reading:
             stride = context // 2 if context >= LEAST_CONTEXT_FOR_LONG_STRIDES else 1
         if tokens is not None:
             tokens = whole_number("tokens", tokens, 1, limits.MOST_POINTS)
-        words = [words] if isinstance(words, str) else list(words)
+        words = (
+            list(words) if isinstance(words, Iterable) and not isinstance(words, str) else [words]
+        )
         whole_number("The number of words", len(words), 0, MOST_WORDS)
         if shuffle is not None and model.random_seed not in (None, seed):
             raise InputError(
@@ -131,16 +134,20 @@ class Reading:
     def past_training(self, text_or_ids: Any) -> tuple["Reading", list[str]]:
         """Passes over what the model was trained on, unless `skip` says where to begin."""
         learnt = self.model.provenance
-        if learnt is None or self.skip >= learnt.tokens or self.model.random_seed is not None:
+        end = learnt and learnt.end_in(
+            ids := self._ids(text_or_ids, learnt.tokens + self.tokens_wanted)
+        )
+        if not end or end <= self.skip:
             return self, []
-        if not learnt.was_learnt(self._ids(text_or_ids, provenance.OPENING)):
-            return self, []
-        fact = f"The model was trained on the first {learnt.tokens:,} tokens of this input"
+        fact = f"The model was trained on the first {min(end, len(ids)):,} tokens of this input"
         if self.skip:
             return self, [f"{fact}, so this dimension may be false. Leave skip at 0 to pass them."]
-        if len(self._ids(text_or_ids, learnt.tokens + 1)) <= learnt.tokens:
-            raise InputError(f"{fact}, and no more follow. Give an input that it has not seen.")
-        return dataclasses.replace(self, skip=learnt.tokens), [f"{fact}, so those were skipped."]
+        if len(ids) <= end:
+            raise InputError(
+                f"{fact}, and no more follow. Give an input that it has not seen, or skip=1 to "
+                "measure this one all the same."
+            )
+        return dataclasses.replace(self, skip=end), [f"{fact}, so those were skipped."]
 
     def token_ids(self, text_or_ids: Any) -> tuple[np.ndarray, list[str]]:
         """The ids up to the last position to measure, and a note if the text goes on."""
@@ -174,6 +181,8 @@ class Reading:
             return self.model.encode(given, most)
         if self.model.hears:
             raise InputError(f"{self.model.name} reads audio. Give it a recording.")
+        if isinstance(given, list) and any(np.ndim(row) for row in given[1:2]):
+            raise InputError("There are several sequences of token ids. Give one at a time.")
         ids = np.asarray(self.model.encode(given, most) if isinstance(given, str) else given)
         if ids.ndim == 2 and len(ids) == 1:  # As a tokenizer returns them.
             ids = ids[0]

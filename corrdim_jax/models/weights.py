@@ -45,33 +45,46 @@ def drawn(abstract: Any, spread: float, seed: int) -> Source:
     return source
 
 
-def stored(abstract: Any, checkpoint: Checkpoint) -> Source:
-    """The weights of a checkpoint, checked against the shapes that its config calls for."""
-    with checkpoint.reading("weights"):
-        readers = {
-            name: read
-            for path in checkpoint.weight_files()
-            for name, read in (_pickled if path.suffix == ".bin" else _safe)(path).items()
-        }
+class Stored:
+    """The tensors of a checkpoint, each read when it is asked for."""
 
-    def source(place: Place, like: Any) -> np.ndarray:
-        name, third = abstract.stored_as(place)
-        # A checkpoint of the bare stack has no prefix.
-        read = readers.get(name) or readers.get(name.partition(".")[2])
-        if read is None:
-            raise InputError(f"{checkpoint.name} has no tensor {name}, which its config calls for.")
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._checkpoint = checkpoint
         with checkpoint.reading("weights"):
-            tensor = read()
+            self._readers = {
+                name: read
+                for path in checkpoint.weight_files()
+                for name, read in (_pickled if path.suffix == ".bin" else _safe)(path).items()
+            }
+
+    def _tensor(self, name: str) -> np.ndarray:
+        # A checkpoint of the bare stack has no prefix.
+        read = self._readers.get(name) or self._readers.get(name.partition(".")[2])
+        if read is None:
+            raise InputError(
+                f"{self._checkpoint.name} has no tensor {name}, which its config calls for."
+            )
+        with self._checkpoint.reading("weights"):
+            return read()
+
+    def has_own_head(self, abstract: Any) -> bool:
+        head, tokens = (abstract.stored_as((name,))[0] for name in ("head", "tokens"))
+        return head in self._readers and not np.array_equal(
+            self._tensor(head), self._tensor(tokens)
+        )
+
+    def parameter(self, abstract: Any, place: Place, like: Any) -> np.ndarray:
+        """A parameter of `abstract`, checked against the shape that its config calls for."""
+        name, third = abstract.stored_as(place)
+        tensor = self._tensor(name)
         if third is not None:
             tensor = np.array_split(tensor, 3, axis=-1)[third]
         if tensor.shape != like.shape:
             raise InputError(
-                f"{checkpoint.name}: {name} has shape {tensor.shape}, but its config.json calls "
-                f"for {like.shape}. Use the config that was saved with these weights."
+                f"{self._checkpoint.name}: {name} has shape {tensor.shape}, but its config.json "
+                f"calls for {like.shape}. Use the config that was saved with these weights."
             )
         return tensor
-
-    return source
 
 
 def _safe(path: Path) -> dict[str, Any]:

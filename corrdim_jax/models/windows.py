@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corrdim_jax import streams
-from corrdim_jax.errors import InputError
+from corrdim_jax.errors import InputError, ModelError
 from corrdim_jax.models.head import Rows
 from corrdim_jax.models.reading import Reading
 
@@ -27,18 +27,15 @@ class Batch(NamedTuple):
     keep: int
 
 
-def plan(
-    skip: int, stop: int, context: int, stride: int, windows_per_batch: int, compiles: bool = True
-) -> list[Batch]:
+def plan(skip: int, stop: int, context: int, stride: int, windows_per_batch: int) -> list[Batch]:
     """Batches that own each position from `skip` up to `stop` once, except position 0."""
     firsts = np.arange(skip, stop, stride)
     starts = np.maximum(firsts + stride - 1 - context, 0)
     stops = np.minimum(firsts + stride, stop)
     batches = []
-    # Runs near the start of the text share one window. It pays to run it once, whole, unless they
-    # are few and the new shape must be compiled.
+    # Runs near the start of the text share one window. Past a batch, it pays to run it once, whole.
     opening = np.count_nonzero(starts == 0)
-    if opening > (2 * windows_per_batch if compiles else 1):
+    if opening > windows_per_batch:
         batches.append(Batch(starts[:1], np.array([1]), stops[opening - 1 : opening], context))
         starts, firsts, stops = starts[opening:], firsts[opening:], stops[opening:]
     for i in range(0, len(starts), windows_per_batch):
@@ -60,8 +57,11 @@ def run_windows(reading: Reading, ids: np.ndarray, progress: bool) -> Rows:
     on_cpu = streams.platform() == "cpu"
     tokens = CPU_TOKENS_PER_BATCH if on_cpu else runner.accelerator_tokens_per_batch
     windows = max(1, min(tokens // context, MOST_BATCH_VALUES // (stride * buckets)))
-    batches = plan(reading.skip, len(ids), context, stride, windows, runner.compiles)
-    devices = runner.start(len(batches))
+    batches = plan(reading.skip, len(ids), context, stride, windows)
+    try:
+        devices = runner.start(len(batches))
+    except InputError as error:
+        raise ModelError(str(error)) from error
     begin = max(reading.skip, 1)
     count = len(ids) - begin
     rows = Rows(

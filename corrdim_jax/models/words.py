@@ -10,6 +10,9 @@ def token_of(word: Any, vocabulary: int, model: Any) -> int:
     if not isinstance(word, str):
         return whole_number("A token id", word, 0, vocabulary - 1)
     ids = model.encode(word)
+    if not model.provenance:  # Some tokenizers put a space before the first word of a text.
+        before, both = model.encode("\n").tolist(), model.encode(f"\n{word}")
+        ids = both[len(before) :] if both[: len(before)].tolist() == before else ids
     if len(ids) != 1:
         pieces = [model.decode(ids[i : i + 1]) for i in range(len(ids))]
         raise InputError(

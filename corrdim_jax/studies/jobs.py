@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from corrdim_jax import files
-from corrdim_jax.errors import InputError
+from corrdim_jax.errors import InputError, ModelError
 from corrdim_jax.inputs.encodings import checked_encoding
 from corrdim_jax.measuring import checked_fit_settings, fit
 from corrdim_jax.pairs.curve import Curve
@@ -89,6 +89,8 @@ class Measurer:
             if path := path or self._path(item.file, {**result.settings, **result.source}):
                 result.save(path)
             return dataclasses.replace(entry, path=path)
+        except ModelError:
+            raise
         except InputError as error:
             named = re.match(
                 rf"(Cannot read |The encoding of )?{re.escape(item.file)}[ :,]", str(error)

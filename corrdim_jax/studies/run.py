@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ from corrdim_jax import files, settings
 from corrdim_jax.errors import InputError, one_of
 from corrdim_jax.inputs.audio import is_audio
 from corrdim_jax.inputs.cleaning import checked_steps
+from corrdim_jax.models.language_model import dtype_name
 from corrdim_jax.results import Measurement
 from corrdim_jax.studies import corpus, table
 from corrdim_jax.studies.jobs import Entry, Job, Measurer
@@ -54,7 +56,7 @@ def study(
         models: Names, folders or loaded models, in place of `model`.
         revisions: Those of each model to measure, in place of `revision`.
         shard: "i/n" does one of n shares of the work. The n jobs may share `output`, and the last
-            to finish leaves the whole table.
+            to finish writes the table.
         on_entry: Called as each file is done.
         passed_over: Paths below `inputs` that are not to be measured.
         **options: Those of `measure_text`, `load_model`, `read_text`, `Trajectory.select` and
@@ -88,12 +90,8 @@ def study(
         records.append(table.record(entry, place, model, revision))
         entries.append(dataclasses.replace(entry, held=None) if entry.path else entry)
     if folder:
-        sizes = [
-            (item.file, os.path.isfile(item.file) and os.path.getsize(item.file)) for item in items
-        ]
-        chosen = sorted((k, v) for k, v in options.items() if k not in ("progress", "backend"))
         try:
-            table.publish(folder, (sizes, versions, chosen), share, records)
+            table.publish(folder, _described(items, versions, options), share, records)
         except InputError as error:
             entries.append(Entry(str(folder / table.TABLE), "", error=str(error)))
             if on_entry:
@@ -138,6 +136,15 @@ def _run(
         if place == last[version]:
             readings.pop(version, None)  # Frees its weights for the next model.
         yield place, _name_of(version[0]), version[1], entry
+
+
+def _described(items: list[corpus.Item], versions: list[Any], options: dict[str, Any]) -> Any:
+    """What the shards of one study have in common."""
+    sizes = [os.path.isfile(item.file) and os.path.getsize(item.file) for item in items]
+    names = [(_name_of(model), str(revision)) for model, revision in versions]
+    ignored = dict.fromkeys(("model", "revision", "progress", "backend", "shards"))
+    chosen = {**settings.STUDY, **options, **ignored, "dtype": dtype_name(options.get("dtype"))}
+    return json.dumps([[item.file for item in items], sizes, names, chosen], default=str)
 
 
 def _name_of(model: Any) -> str | None:

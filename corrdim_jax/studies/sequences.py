@@ -4,8 +4,9 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
-from corrdim_jax import files, settings
-from corrdim_jax.errors import InputError
+from corrdim_jax import files, limits, settings
+from corrdim_jax.errors import InputError, whole_number
+from corrdim_jax.estimate.levels import points_needed
 from corrdim_jax.inputs.array_files import NPY, array_format, read_token_ids
 from corrdim_jax.inputs.audio import is_audio, read_audio
 from corrdim_jax.inputs.text_files import read_text
@@ -15,11 +16,12 @@ from corrdim_jax.models.reading import Reading, open_model
 from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.studies.jobs import Job, Measurer
 from corrdim_jax.texts import run_model
-from corrdim_jax.trajectories import Trajectory, load_trajectory
+from corrdim_jax.trajectories import Trajectory, checked_bound, load_trajectory
 
 LOADING = ("random_weights", "seed", "bridge", "shards", "trust_remote_code")
 READING = ("context", "stride", "skip", "tokens", "bos", "shuffle", "seed")
-SELECTION = ("entropy_above", "entropy_below", "top_word", "probability_above")
+BOUNDS = ("entropy_above", "entropy_below", "probability_above")
+SELECTION = (*BOUNDS, "top_word")
 FIXED_BY_A_TRAJECTORY = ("model", "revision", "dtype", "random_weights", "clean", *READING)
 # Only the head of a long file is read. Text in UTF-32 takes about 17 bytes a token, and the
 # constant leaves room for a header that is cleaned away.
@@ -34,6 +36,14 @@ class Sequences:
     measurer: Measurer
     given: dict[str, Any]
 
+    def __post_init__(self) -> None:
+        for name in BOUNDS:
+            if self._option(name) is not None:
+                checked_bound(name, self._option(name))
+        eta, above = self._option("eta"), self._option("probability_above")
+        if None not in (eta, above) and above >= eta:
+            raise InputError(f"No row is above {above} and below eta={eta}. Turn eta off.")
+
     def _option(self, name: str) -> Any:
         return self.given.get(name, settings.STUDY[name])
 
@@ -42,6 +52,8 @@ class Sequences:
 
     def reading(self, model: Any, revision: Any) -> Reading:
         top_word = self._option("top_word")
+        if self._option("tokens") is not None:
+            whole_number("tokens", self._option("tokens"), points_needed(), limits.MOST_POINTS)
         return Reading.checked(
             open_model(model, revision=revision, **self._given(("dtype", *LOADING))),
             **{name: self._option(name) for name in (*READING, "buckets")},
@@ -63,8 +75,11 @@ class Sequences:
 
         names = {"file": None, "model": None}  # Names are not content.
         identity = {**reading.settings, **source, **names, **self._given(SELECTION)}
-        # A finished result does not hold the rows, so the model must run if they are asked for.
-        return Job(identity, source, count, skippable=not target)
+        # A finished result does not hold the rows, so the model must run if they are asked for. Nor
+        # can anything short of running it tell that a function is the same as before.
+        return Job(
+            identity if reading.model.has_files else None, source, count, skippable=not target
+        )
 
     def stored_job(self, file: str) -> Job:
         fixed = self._given(FIXED_BY_A_TRAJECTORY)

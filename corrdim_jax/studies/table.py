@@ -4,7 +4,9 @@ import collections
 import csv
 import hashlib
 import io
+import itertools
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +20,23 @@ _NAMES = ("file", "group", "model", "revision")
 _FIT = ("dimension", "low", "high", "slope", "r2", "full_slope", "full_r2")
 _ROWS = ("points", "rows", "duplicates", "kept_share", "mean_loss", "mean_entropy")
 _WORDS = ("reason", "notes", "error", "result", "sha256", "format_version")
-# A spreadsheet runs a cell that begins with one of these, unless an apostrophe comes first.
-_NOT_PLAIN = tuple("=+-@\t\r\n'")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# Unless an apostrophe comes first, a spreadsheet runs these, or turns them into numbers, dates or
+# truth values. A plain whole number still looks as it did.
+_NOT_TEXT = re.compile(
+    r"[=+\-@\t\r\n']|(?!(0|[1-9]\d{0,9})$)[\d.$(][\d.,:/e+\-% )]*$|(true|false)$"
+    rf"|\d+[- ]?{_MONTH}[- ]?\d*$|{_MONTH}[- ]?\d+$",
+    re.I,
+)
 
 
 def record(entry: Entry, place: int, model: str | None, revision: Any) -> dict[str, Any]:
     """An entry as plain values. `place` is its order in the whole study."""
     summary = entry.held.summary() if entry.held else {"settings": {"model": model}}
     asked = (
-        {} if revision is None else {"revision": str(revision), "label": f"{model} @ {revision}"}
+        {"label": model}
+        if revision is None
+        else {"revision": str(revision), "label": f"{model} @ {revision}"}
     )
     names = dict(
         file=entry.file, group=entry.group, model=model or summary["settings"].get("model")
@@ -44,31 +54,33 @@ def check_writable(folder: Path) -> None:
 
 
 def publish(
-    folder: Path, study: Any, shard: tuple[int, int], records: list[dict[str, Any]]
+    folder: Path, study: str, shard: tuple[int, int], records: list[dict[str, Any]]
 ) -> None:
-    """Stores a shard's records, and then the table of all shards of `study` that have finished."""
-    if shard[1] == 1:
-        return _write(folder, records)
-    key = hashlib.sha256(repr((FORMAT_VERSION, study, shard[1])).encode()).hexdigest()[:20]
-    with files.writing(folder / PARTS / f"{key}-{shard[0]}.part-of-table") as file:
-        file.write(json.dumps(records).encode())
-    shown = None
-    # Another shard may finish meanwhile, and write its table before this one. So look again.
-    while (parts := [p.read_bytes() for p in sorted((folder / PARTS).glob(f"{key}-*"))]) != shown:
-        joined = sorted((r for part in parts for r in json.loads(part)), key=lambda r: r["place"])
-        _write(folder, joined)
-        shown = parts
+    """Writes the table and the figure, once every shard of `study` has left its records."""
+    if shard[1] > 1:
+        key = hashlib.sha256(repr((FORMAT_VERSION, study, shard[1])).encode()).hexdigest()[:20]
+        with files.writing(folder / PARTS / f"{key}-{shard[0]}") as file:
+            file.write(json.dumps(records).encode())
+        parts = [json.loads(path.read_bytes()) for path in (folder / PARTS).glob(f"{key}-*")]
+        records = sorted(itertools.chain(*parts), key=lambda record: record["place"])
+        if len(parts) < shard[1] or _mixes_revisions(records):
+            return
+    # A study that measured nothing must not take the place of one that did.
+    if measured := [record for record in records if "slope" in record]:
+        _write_table(folder / TABLE, records)
+        _draw(folder / FIGURE, measured)
 
 
-def _write(folder: Path, records: list[dict[str, Any]]) -> None:
-    _write_table(folder / TABLE, records)
-    _draw(folder / FIGURE, [record for record in records if "slope" in record])
+def _mixes_revisions(records: list[dict[str, Any]]) -> bool:
+    """Whether some part is from before a model changed, and its shard has yet to run again."""
+    seen = {(r["label"], r["settings"]["revision"]) for r in records if r["label"] and "slope" in r}
+    return len(seen) > len(dict(seen))
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
-    return f"'{value}" if isinstance(value, str) and value.startswith(_NOT_PLAIN) else value
+    return f"'{value}" if isinstance(value, str) and _NOT_TEXT.match(value) else value
 
 
 def _write_table(path: Path, records: list[dict[str, Any]]) -> None:
@@ -102,7 +114,7 @@ def _draw(path: Path, records: list[dict[str, Any]]) -> None:
         return
     from corrdim_jax.plots import figures, groups
 
-    names = [(record["group"], record.get("label", record["model"])) for record in records]
+    names = [(record["group"], str(record["label"] or record["model"])) for record in records]
     varying = [i for i in (0, 1) if len({name[i] for name in names}) > 1] or [0]
     columns = collections.defaultdict(list)
     for name, record in zip(names, records, strict=True):

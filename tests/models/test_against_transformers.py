@@ -1,3 +1,5 @@
+import functools
+
 import jax
 import numpy as np
 import pytest
@@ -31,7 +33,11 @@ def test_all_logits_agree_on_real_weights(torch, name):
     ids = model.encode(demo_text(), 1024)[None]
     with jax.enable_x64(True):
         shapes = ports.shapes_of(model.config, np.float64)
-        exact = np.asarray(weights.fill(shapes, weights.stored(shapes, model.checkpoint))(ids))
+        exact = np.asarray(
+            weights.fill(
+                shapes, functools.partial(weights.Stored(model.checkpoint).parameter, shapes)
+            )(ids)
+        )
     assert np.abs(exact - logits_of_transformers(torch, name, ids, "float64")).max() < 1e-6
 
     # At a few positions, float32 shifts a whole row of logits by more than 1e-3, in transformers

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from huggingface_hub import constants
 from safetensors.numpy import load_file, save_file
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 import corrdim_jax as cd
+from corrdim_jax.cli.main import main
 from tests.samples import write_llama_config, write_tiny_gpt2
 
 IDS = np.arange(40)[None]
@@ -79,6 +81,32 @@ def test_a_broken_model_names_its_cause(folder, spoil, cause):
     spoil(folder)
     with pytest.raises(cd.InputError, match=cause):
         cd.trajectory(folder, "some text", context=128)
+
+
+def test_a_stored_head_overrules_a_config_that_says_tied(tiny, folder):
+    tensors = load_file(folder / "model.safetensors")
+    save_file(
+        tensors | {"lm_head.weight": 2 * tensors["transformer.wte.weight"]},
+        folder / "model.safetensors",
+    )
+    np.testing.assert_allclose(cd.load_model(folder).network(IDS), 2 * tiny.network(IDS), atol=1e-5)
+
+
+def test_a_word_has_no_space_before_it_that_was_not_typed(folder):
+    pieces = ["▁", "\n", ",", "▁,"]
+    tokenizer = Tokenizer(models.BPE({piece: i for i, piece in enumerate(pieces)}, [("▁", ",")]))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    tokenizer.save(str(folder / "tokenizer.json"))
+    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
+    assert cd.trajectory(folder, IDS, words=[",", " ,"]).words == {",": 2, " ,": 3}
+
+
+@pytest.mark.slow
+def test_what_fetch_leaves_is_enough_with_no_network(monkeypatch, capsys):
+    assert main(["fetch", "distilbert/distilgpt2"]) == 0
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    rows = cd.trajectory("distilbert/distilgpt2", "some text", context=8)
+    assert rows.settings["revision"] in capsys.readouterr().out
 
 
 def test_weights_that_give_nan(folder):
