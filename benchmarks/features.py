@@ -19,7 +19,7 @@ from corrdim_jax.crossing import cross
 from corrdim_jax.estimate.moments import pointwise_dimensions
 from corrdim_jax.measuring import count_rows
 from corrdim_jax.neighbours import MOST_RADII, pointwise
-from corrdim_jax.settings import FISHER_RAO
+from corrdim_jax.settings import FISHER_RAO, LOG_PROBABILITY
 
 INPUTS = flags.DEFINE_list(
     "inputs",
@@ -58,6 +58,9 @@ def features(points: np.ndarray, metric: str) -> dict[str, Callable[[], Any]]:
         top, entropy = points.max(axis=1), special.entr(points).sum(axis=1) / np.log(2)
         arrays = points, np.arange(len(points)), points.argmax(axis=1), top, entropy, entropy
         rows = cd.Trajectory(*arrays, points.shape[1], {}, {}, [], {})
+        calls["select by entropy"] = lambda: rows.select(entropy_above=float(np.median(entropy)))
+        by_logs = {**settings, "metric": LOG_PROBABILITY}
+        calls["log-probability count"] = lambda: count_rows(points, theiler=0, **by_logs)
         calls["plot_three_buckets"] = functools.partial(draw, plots.plot_three_buckets, rows)
         calls["plot_two_words"] = functools.partial(draw, plots.plot_two_words, rows, 11, 26)
     return calls

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from corrdim_jax.measuring import load as load
     from corrdim_jax.measuring import measure as measure
     from corrdim_jax.models.language_model import LanguageModel as LanguageModel
-    from corrdim_jax.models.language_model import bridge as bridge
-    from corrdim_jax.models.language_model import load_model as load_model
+    from corrdim_jax.models.loading import bridge as bridge
+    from corrdim_jax.models.loading import load_model as load_model
     from corrdim_jax.neighbours import Pointwise as Pointwise
     from corrdim_jax.neighbours import pointwise as pointwise
     from corrdim_jax.pairs.curve import Curve as Curve
@@ -50,7 +50,8 @@ _NAMES = {
     "inputs.delays": ["delay_embedding"],
     "inputs.text_files": ["read_text"],
     "measuring": ["correlation_integral", "fit", "load", "measure"],
-    "models.language_model": ["LanguageModel", "bridge", "load_model"],
+    "models.language_model": ["LanguageModel"],
+    "models.loading": ["bridge", "load_model"],
     "neighbours": ["Pointwise", "pointwise"],
     "pairs.curve": ["Curve"],
     "pairs.pure": ["PairHistogram", "pair_histogram"],

@@ -22,6 +22,10 @@ def whole_number(name: str, value: Any, least: int, most: int | None = None) -> 
     return int(value)
 
 
+def checked_seed(seed: Any) -> int:
+    return whole_number("seed", seed, 0, 2**32 - 1)
+
+
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     """Returns `value`, if it is among the choices."""
     if not isinstance(value, str) or value not in choices:

@@ -11,7 +11,8 @@ from corrdim_jax.errors import InputError
 from corrdim_jax.inputs.audio import Audio, read_audio
 from corrdim_jax.inputs.hashes import input_hash
 from corrdim_jax.measuring import measure
-from corrdim_jax.models.reading import Reading, open_model
+from corrdim_jax.models.loading import open_model
+from corrdim_jax.models.reading import Reading
 from corrdim_jax.models.windows import run_windows
 from corrdim_jax.results import Measurement, current_versions
 from corrdim_jax.selection import checked_settings, require_points

@@ -67,38 +67,3 @@ def write_tiny_gpt2(folder, seed=0, vocabulary=2500):
     tokenizer.add_special_tokens(["<|endoftext|>"])
     tokenizer.save(str(folder / "tokenizer.json"))
     return folder
-
-
-def write_tiny_musicgen(folder):
-    """A random MusicGen with the real one's rate, four tracks and 2,048 codes. Needs PyTorch."""
-    import torch
-    import transformers
-
-    torch.manual_seed(0)
-    text = transformers.T5Config(vocab_size=8, d_model=8, d_kv=4, d_ff=8, num_layers=1, num_heads=2)
-    audio = transformers.EncodecConfig(
-        **dict(sampling_rate=32_000, upsampling_ratios=[8, 5, 4, 4], target_bandwidths=[2.2]),
-        **dict(codebook_size=2048, hidden_size=8, num_filters=4, use_causal_conv=False),
-    )
-    decoder = transformers.MusicgenDecoderConfig(
-        hidden_size=32,
-        ffn_dim=32,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        initializer_factor=0.2,
-    )
-    config = transformers.MusicgenConfig(text_encoder=text, audio_encoder=audio, decoder=decoder)
-    model = transformers.MusicgenForConditionalGeneration(config)
-    model.generation_config.update(
-        decoder_start_token_id=2048, pad_token_id=2048, bos_token_id=2048
-    )
-    # Biases would drown the sound, and the codebooks begin as zeros: all would get one code.
-    with torch.no_grad():
-        for name, weight in model.audio_encoder.encoder.named_parameters():
-            weight *= "bias" not in name
-        left = model.audio_encoder.encoder(0.1 * torch.randn(1, 1, 640 * 2048))[0].T
-        for layer in model.audio_encoder.quantizer.layers:
-            layer.codebook.embed.copy_(left)
-            left = 0.3 * (left - left.mean(0))
-    model.save_pretrained(folder)
-    return folder

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from corrdim_jax.cli.reports import Report, tell
-from corrdim_jax.models.language_model import load_model
+from corrdim_jax.models.loading import load_model
 from corrdim_jax.texts import measure_text
 
 

@@ -11,7 +11,7 @@ import jax
 from corrdim_jax import __version__, grammar
 from corrdim_jax.cli.flags.grammar import COUNT_FLAGS, GRID_FLAGS
 from corrdim_jax.cli.reports import tell
-from corrdim_jax.errors import InputError, whole_number
+from corrdim_jax.errors import InputError, checked_seed
 from corrdim_jax.grammar.corpora import check_corpus_target
 
 CORPUS_FORMAT, CORPUS_FORMAT_VERSION = "corrdim-jax grammar corpus", 1
@@ -89,6 +89,6 @@ def _measure(values: Any, key: jax.Array, points: list[grammar.Point]) -> None:
 
 
 def run(values: Any, arguments: Sequence[str]) -> int:
-    key = jax.random.key(whole_number("seed", values.seed, 0, 2**32 - 1))
+    key = jax.random.key(checked_seed(values.seed))
     (_save_corpus if values.corpus else _measure)(values, key, _grid(values))
     return 0

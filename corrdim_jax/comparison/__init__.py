@@ -10,7 +10,7 @@ from corrdim_jax.comparison import likeness
 from corrdim_jax.comparison.result import QUANTITIES, Comparison, Group
 from corrdim_jax.comparison.statistics import LEAST_TEXTS, contrast
 from corrdim_jax.comparison.units import Unit, by_text, matched, units_of
-from corrdim_jax.errors import InputError, one_of, whole_number
+from corrdim_jax.errors import InputError, checked_seed, one_of, whole_number
 
 __all__ = ["Comparison", "compare"]
 
@@ -40,7 +40,7 @@ def compare(
         seed: Of the permutation test.
     """
     quantity = one_of("quantity", quantity, QUANTITIES)
-    seed = whole_number("seed", seed, 0)
+    seed = checked_seed(seed)
     if not isinstance(labels, list | tuple) or len(labels) != 2:
         raise InputError(f"labels={labels!r} cannot be used. Give two names.")
     labels = [str(label) for label in labels]

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 
 from corrdim_jax import limits
-from corrdim_jax.errors import InputError, one_of, whole_number
+from corrdim_jax.errors import InputError, checked_seed, one_of, whole_number
 from corrdim_jax.inputs.audio import Audio
 from corrdim_jax.inputs.text import has_words, normalise
-from corrdim_jax.models import pytorch
 from corrdim_jax.models.bridge import Bridge, causal_model
 from corrdim_jax.models.checkpoints import Checkpoint
 from corrdim_jax.models.music import MusicGen
 from corrdim_jax.models.ports import PORTS, Port
 from corrdim_jax.models.provenance import Provenance, encode_characters
-from corrdim_jax.settings import DEFAULT_CONTEXT, DEFAULT_MODEL, DEFAULT_MUSIC_MODEL, DTYPES
+from corrdim_jax.settings import DEFAULT_CONTEXT, DEFAULT_MUSIC_MODEL, DTYPES
 
 # Cutting a text changes only its last few tokens. This many past the last one needed are dropped.
 CUT_MARGIN = 1000
@@ -58,7 +57,7 @@ class LanguageModel:
             self.vocabulary, self.start_token = self.config.decoder.vocab_size, None
             self.max_context, self.usual_context = music.max_context, music.usual_context
         else:
-            self.vocabulary, self.max_context, self.start_token = _sizes(self.config)
+            self.vocabulary, self.max_context, self.start_token = sizes_of(self.config)
             if self.config.model_type in PORTS and not bridge:
                 self.runner = Port(*origin, shards)
             else:
@@ -128,34 +127,7 @@ class LanguageModel:
         return self.tokenizer.decode(ids.tolist(), clean_up_tokenization_spaces=False)
 
 
-class _InMemory(LanguageModel):
-    has_files = False
-
-    def __init__(
-        self, function: Any, tokenizer: Any, name: str | None, max_context: int | None
-    ) -> None:
-        config, self._tokenizer = getattr(function, "config", None), tokenizer
-        self.name = name or getattr(function, "__name__", type(function).__name__)
-        self.dtype = dtype_name(pytorch.dtype_of(function))
-        self.max_context = limits.MOST_CONTEXT
-        self.start_token = getattr(tokenizer, "bos_token_id", None)
-        if hasattr(config, "get_text_config"):
-            _, self.max_context, self.start_token = _sizes(config)
-        if max_context is not None:
-            self.max_context = whole_number("max_context", max_context, 1)
-        self.runner = runner = Bridge(lambda: function, self.name, self.dtype, self.max_context)
-        self.vocabulary, self.revision = runner.probe.shape[-1], runner.fingerprint
-
-    @functools.cached_property
-    def tokenizer(self) -> Any:
-        if self._tokenizer is None:
-            raise InputError(
-                f"{self.name} has no tokenizer. Give token ids, or give one to bridge."
-            )
-        return self._tokenizer
-
-
-def _sizes(config: Any) -> tuple[int, int, int | None]:
+def sizes_of(config: Any) -> tuple[int, int, int | None]:
     """The vocabulary, the longest context and the start token. A recurrent model has no limit."""
     text = config.get_text_config()
     longest = getattr(text, "max_position_embeddings", None) or getattr(text, "max_seq_len", -1)
@@ -163,56 +135,7 @@ def _sizes(config: Any) -> tuple[int, int, int | None]:
     return getattr(text, "vocab_size", 0), longest, getattr(text, "bos_token_id", None)
 
 
-def checked_seed(seed: Any) -> int:
-    return whole_number("seed", seed, 0, 2**32 - 1)
-
-
 def dtype_name(dtype: Any) -> str:
     """The name of a supported dtype, given as a name or a type. None is float32."""
     name = getattr(dtype, "__name__", str(dtype))
     return DTYPES[0] if dtype is None else one_of("dtype", name, DTYPES)
-
-
-def load_model(
-    name: str | os.PathLike[str] = DEFAULT_MODEL, dtype: Any = None, **options: Any
-) -> LanguageModel:
-    """Loads a causal model, by its name on the Hugging Face Hub or from a folder.
-
-    GPT-2 and the Llama architecture run in JAX. Any other runs through the bridge, on PyTorch.
-
-    Args:
-        name: The name or the folder.
-        dtype: That of the weights and of the products' inputs: float32 (the default), bfloat16 or
-            float16. A port's sums are always float32.
-        **options: Any of these:
-
-            - `revision`: a branch, tag or commit, or the number of a training step.
-            - `random_weights`: untrained weights, drawn from `seed` as transformers draws them.
-            - `bridge`: runs on PyTorch even where there is a port.
-            - `shards`: the devices that share one copy of a port's weights. By default, as few as
-              can hold them.
-            - `trust_remote_code`: lets Python code from the model's repository run.
-    """
-    model = LanguageModel(name, dtype, **options)
-    model.network  # noqa: B018
-    return model
-
-
-def bridge(
-    function: Any, tokenizer: Any = None, *, name: str | None = None, max_context: int | None = None
-) -> LanguageModel:
-    """Makes a model of a function or a PyTorch module, which is first checked to be causal.
-
-    Args:
-        function: Takes token ids as (batch, width), and gives (batch, width, vocabulary) logits for
-            the token after each position. A function is given a NumPy array.
-        tokenizer: One of transformers. Without it, the model reads token ids only.
-        name: What results call the model.
-        max_context: The widest window that it takes.
-    """
-    if not callable(function):
-        raise InputError(
-            f"model is a {type(function).__name__}. Give a name, a folder, what load_model "
-            "returns, or a function from token ids to logits."
-        )
-    return _InMemory(function, tokenizer, name, max_context)

@@ -1,50 +1,21 @@
 """A text and the settings by which a model reads it, checked before the model runs."""
 
 import dataclasses
-import os
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from corrdim_jax import limits
-from corrdim_jax.errors import InputError, one_of, whole_number
+from corrdim_jax.errors import InputError, checked_seed, one_of, whole_number
 from corrdim_jax.inputs.audio import Audio
 from corrdim_jax.models import controls
-from corrdim_jax.models.language_model import LanguageModel, bridge, checked_seed, dtype_name
+from corrdim_jax.models.language_model import LanguageModel
 from corrdim_jax.models.words import token_of
 from corrdim_jax.settings import SHUFFLES
 
 LEAST_CONTEXT_FOR_LONG_STRIDES = 128
 MOST_WORDS = 100
-
-
-def open_model(
-    model: Any,
-    dtype: Any = None,
-    revision: Any = None,
-    random_weights: bool = False,
-    seed: int = 0,
-    **loading: Any,
-) -> LanguageModel:
-    """A model from a name, a folder, a function or a model, without reading its weights yet."""
-    if isinstance(model, str | os.PathLike):
-        return LanguageModel(
-            model, dtype, revision=revision, random_weights=random_weights, seed=seed, **loading
-        )
-    if not isinstance(model, LanguageModel):
-        model = bridge(model)
-    clashes = {
-        "dtype": dtype is not None and dtype_name(dtype) != model.dtype,
-        "revision": revision is not None and revision != model.revision,
-        "random_weights": random_weights and model.random_seed != seed,
-        **loading,
-    }
-    for name in filter(clashes.get, clashes):
-        raise InputError(
-            f"The model was loaded in {model.dtype}, with its weights. Pass {name} to load_model."
-        )
-    return model
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,10 +1,10 @@
-"""A port's weights: read from a checkpoint or drawn at random, a tensor at a time, and stored."""
+"""A port's weights: read from a checkpoint or drawn at random, and stored again."""
 
 import collections
 import pickle
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,12 @@ import numpy as np
 import safetensors
 from flax import nnx
 
+from corrdim_jax import streams
 from corrdim_jax.errors import InputError
 from corrdim_jax.models.checkpoints import Checkpoint
 from corrdim_jax.models.pytorch import import_torch
+
+MOST_TENSORS_AT_ONCE = 8
 
 Place = tuple[Any, ...]
 Source = Callable[[Place, Any], np.ndarray]  # From a parameter's place and its shape, to its value.
@@ -25,9 +28,14 @@ def fill(abstract: Any, source: Source, where: Callable[[Place, Any], Any] | Non
     """Gives a network of shapes its weights. Each goes from the host straight to `where`."""
     graph, state = nnx.split(abstract)
     state = jax.tree.map(lambda shape: shape, state)  # A copy, so that `abstract` stays so.
-    for place, parameter in nnx.to_flat_state(state):
-        value = np.ascontiguousarray(source(place, parameter), parameter.dtype)
-        parameter.set_value(jax.device_put(value, where and where(place, parameter)))
+
+    def work(device: Any, parameters: Iterator[tuple[Place, Any]]) -> None:
+        for place, parameter in parameters:
+            value = np.ascontiguousarray(source(place, parameter), parameter.dtype)
+            parameter.set_value(jax.device_put(value, where and where(place, parameter)))
+
+    threads = streams.local_devices()[:1] * min(streams.usable_cores(), MOST_TENSORS_AT_ONCE)
+    streams.deal(list(nnx.to_flat_state(state)), work, threads)
     return nnx.merge(graph, state)
 
 

@@ -12,7 +12,8 @@ from corrdim_jax.inputs.audio import is_audio, read_audio
 from corrdim_jax.inputs.text_files import read_text
 from corrdim_jax.measuring import count_rows
 from corrdim_jax.models.checkpoints import Checkpoint
-from corrdim_jax.models.reading import Reading, open_model
+from corrdim_jax.models.loading import open_model
+from corrdim_jax.models.reading import Reading
 from corrdim_jax.pairs.curve import Curve
 from corrdim_jax.studies.jobs import Job, Measurer
 from corrdim_jax.texts import run_model

@@ -10,11 +10,10 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from corrdim_jax import files, limits, settings, streams
-from corrdim_jax.errors import InputError, whole_number
+from corrdim_jax.errors import InputError, checked_seed, whole_number
 from corrdim_jax.inputs.hashes import input_hash
 from corrdim_jax.models import weights
 from corrdim_jax.models.checkpoints import import_transformers
-from corrdim_jax.models.language_model import checked_seed
 from corrdim_jax.models.ports import shapes_of
 from corrdim_jax.models.provenance import Provenance
 from corrdim_jax.training import folder as stored

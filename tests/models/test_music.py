@@ -5,7 +5,7 @@ import soundfile
 import corrdim_jax as cd
 from corrdim_jax.inputs.audio import is_audio
 from corrdim_jax.models import music
-from tests.samples import write_tiny_musicgen
+from experiments.common.tiny_music import write_tiny_musicgen
 
 RATE = 22_050
 TONE = 0.5 * np.sin(2 * np.pi * 440 * np.arange(RATE) / RATE)
