@@ -79,7 +79,7 @@ def users_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, random = demo_text(), np.random.default_rng(0)
     Path("book.txt").write_text(text[: 2 * EXCERPT], "utf-8")
-    names = ["books/a", "books/b", "books/c"]
+    names = ["books/a", "books/b", "books/c", "another"]
     names += [f"corpus/{group}/{name}" for group in ("human", "generated") for name in "ab"]
     for i, name in enumerate(names):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
