@@ -45,6 +45,8 @@ def scatter(temperatures: list[float], curves: Curves, power: int) -> float:
     """The curves' root-mean-square spread where all overlap, as a share of their range."""
     places = {n: np.log(np.multiply(temperatures, math.log(n) ** power)) for n in curves}
     shared = np.linspace(places[max(curves)][0], places[min(curves)][-1])
+    if shared[0] >= shared[-1]:
+        return math.nan
     heights = np.array([np.interp(shared, places[n], curves[n].mean(1)) for n in curves])
     return float(np.sqrt(heights.var(0).mean()) / np.ptp(heights))
 

@@ -67,7 +67,7 @@ def plan(run: Run) -> Tree:
 
 
 def draw(run: Run, found: Tree, figure: Any) -> None:
-    a, b, c, d, e = drawing.several(figure, 5)
+    a, b, c, d, e, last = drawing.several(figure, 6)
     genres, languages = (
         {name: group for name, group in found[kind].items() if isinstance(group, Group)}
         for kind in ("genres", "languages")
@@ -76,11 +76,14 @@ def draw(run: Run, found: Tree, figure: Any) -> None:
     drawing.groups(b, found["models"], "Fig. 4b", label=lambda name: Path(name).name)
     for name, group in genres.items():
         c.plot(group.values("full_r2"), group.values("full_slope"), "o", alpha=0.6, label=name)
-    c.set(xlabel="R²", ylabel="full slope")
+    c.set(xlabel="R²", ylabel="full slope", xlim=(None, 1))
+    c.locator_params(axis="x", nbins=4)
     drawing.title(c, "Fig. 4c")
     drawing.legend(c)
     for ax, letter, (name, group) in zip((d, e), "de", found["controls"].items(), strict=True):
         drawing.groups(ax, {"books": languages["English"], name: group}, f"Fig. 4{letter}")
+    controls = {"as written": languages["English"], **found["controls"]}
+    drawing.curves(last, {name: x.results[0] for name, x in controls.items()}, "The first book")
 
 
 EXPERIMENT = Experiment("corpus", __doc__, SETTINGS, plan, draw)

@@ -16,7 +16,7 @@ WORDS = ",| of| to| as| be| the"
 SETTINGS = books.SETTINGS | dict(
     tokens=sources.tokens(150_000)._replace(help="The length for Fig. 7."),
     sweep_tokens=Setting(int, "The length for Fig. 8.", 512, 24_576, 100_000),
-    contexts=sources.contexts([4], [4, 8]),
+    contexts=sources.contexts([4], [4]),
     top_words=Setting(str, "The tokens of Fig. 8, with | between them.", ",| of", WORDS, WORDS),
     steps=Setting(int, "Draws of Dirichlet noise.", 500, 10_000, 10_000),
     seed=SEED,

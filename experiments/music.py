@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from corrdim_jax import files
 from corrdim_jax.settings import DEFAULT_MUSIC_MODEL
 from experiments.common import corpora, drawing, sources, tiny_music
 from experiments.common.command import Experiment, Tree
@@ -31,6 +32,7 @@ def plan(run: Run) -> Tree:
     if run.scale == "quick" and not (run.models and run.audio):
         if run.dry:
             return {"smoke test": Job(dict, {"hear made-up sound with a tiny random model": 0})}
+        files.check_writable(made / "model" / "config.json")
         if not run.models and not (made / "model" / "model.safetensors").exists():
             tiny_music.write_tiny_musicgen(made / "model")
         run.models = run.models or [str(made / "model")]
@@ -40,7 +42,7 @@ def plan(run: Run) -> Tree:
     # Attention is causal, so one window gives every row its whole past, as stride 1 would.
     window = dict.fromkeys(("context", "stride"), run.tokens)
     model = only("models", run.models)
-    return {name: corpora.study(run, files, model, **window) for name, files in genres.items()}
+    return {name: corpora.study(run, clips, model, **window) for name, clips in genres.items()}
 
 
 def draw(run: Run, found: Tree, figure: Any) -> None:

@@ -16,7 +16,11 @@ SETTINGS = dict(
     eta_tokens=Setting(int, "The positions that the sweep over eta takes.", 512, 24_000, 150_000),
     lengths=Setting(int, "Shorter lengths to measure too.", [300], LENGTHS, LENGTHS),
 )
-MAGNIFICATIONS = (1, 10, 100)
+VIEWS = {
+    "Fig. 2": dict(xlim=(0, 1), ylim=(0, 0.6)),
+    "Fig. 2, where both words are unlikely": dict(xlim=(0, 0.1), ylim=(0, 0.03)),
+    "Fig. 2, where the first dominates": dict(xlim=(0.6, 1), ylim=(0, 0.24)),
+}
 
 
 def plan(run: Run) -> Tree:
@@ -31,13 +35,16 @@ def plan(run: Run) -> Tree:
 
 def draw(run: Run, found: Tree, figure: Any) -> None:
     above, below = drawing.panels(figure, 2, 3)
-    for ax, times in zip([*above, below[0]], [*MAGNIFICATIONS, None], strict=True):
-        cd.plots.plot_two_words(found["trajectory"], *run.words.split("|"), ax=ax)
-        if times:
-            limits = (0, 1 / times)
-            ax.set(xscale="linear", yscale="linear", xlim=limits, ylim=limits)
-            ax.get_legend().remove()
-        drawing.title(ax, f"Fig. 2, magnified {times}×" if times else "Fig. 2, on log axes")
+    rows, words = found["trajectory"], run.words.split("|")
+    # Dots are sized by their number, so the sparse corner is drawn from its own rows.
+    corner = rows.select(top_word=words[0]) if (rows.probability_of(words[0]) > 0.5).any() else rows
+    for ax, shown in zip([*above, below[0]], [rows, rows, corner, rows], strict=True):
+        cd.plots.plot_two_words(shown, *words, ax=ax)
+    for ax, (heading, limits) in zip(above, VIEWS.items(), strict=True):
+        ax.set(xscale="linear", yscale="linear", **limits)
+        ax.get_legend().remove()
+        drawing.title(ax, heading)
+    drawing.title(below[0], "Fig. 2, on log axes")
     drawing.curves(below[1], found["eta"], f"Fig. 3a, N = {min(run.eta_tokens, run.tokens):,}")
     drawing.curves(below[2], found["length"], "Fig. 3b")
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -60,13 +59,13 @@ class Book:
     def identity(self) -> dict[str, Any]:
         return {"sha256": files.sha256_of(self.file), **self.model.settings, **self.options}
 
+    def __str__(self) -> str:
+        window = f"context {self.context}, stride {self.stride}{', bos' * self.bos}"
+        return f"{self.file}, {window}"
+
     def rows(self) -> Job:
-        step = (
-            f"read {self.tokens:,} tokens of {Path(self.file).name}, context {self.context}, "
-            f"stride {self.stride}{', with a start token' * self.bos}"
-        )
         seconds = rates.reading(self.run.models[0], self.tokens, self.context, self.stride)
-        return Job(lambda: _trajectory(self), {step: seconds})
+        return Job(lambda: _trajectory(self), {f"read {self.tokens:,} tokens of {self}": seconds})
 
     def measure(
         self, first: int | None = None, select: dict[str, Any] | None = None, **counting: Any
@@ -84,11 +83,10 @@ class Book:
 
         # A selection is a few rows in a hundred. Whole rows are taken to be as wide as GPT-2's.
         seconds = rates.counting(first // 30 if select else first, counting["buckets"] or 50_257)
-        ((reading, _),) = (costs := self.rows().costs).items()
         described = ", ".join(f"{name}={x}" for name, x in {**(select or {}), **counting}.items())
         return Job(
             lambda: kept(self.run.path(self.file, {**self.identity, **chosen}), measure),
-            {**costs, f"count {first:,} rows ({reading}), {described}": seconds},
+            {**self.rows().costs, f"count {first:,} rows of {self}, {described}": seconds},
         )
 
 

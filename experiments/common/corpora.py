@@ -11,6 +11,7 @@ from experiments.common.work import Job, Missing, Run
 
 # The paper ran these in 16 bits.
 DTYPES = {"01-ai/Yi-6B": "float16", "01-ai/Yi-34B": "float16"}
+SHORT = 0.95  # Not 1, since shuffled words make a few tokens fewer.
 
 
 def study(run: Run, files: Sequence[str], model: str, **changes: Any) -> Job:
@@ -30,14 +31,14 @@ def study(run: Run, files: Sequence[str], model: str, **changes: Any) -> Job:
             raise cd.InputError(problems[0])
         results = done.results()
         for entry, result in zip(done.entries, results, strict=True):
-            if (rows := result.source["rows"]) < options["tokens"] - 1:
+            if (rows := result.source["rows"]) < SHORT * options["tokens"]:
                 problems.append(f"{entry.file} gave only {rows:,} rows, which lowers its slope.")
         return Group(results, problems)
 
     def costs() -> dict[str, float]:
         seconds = rates.reading(model, options["tokens"], options["context"], options["stride"])
         seconds += rates.counting(options["tokens"], DEFAULT_BUCKETS)
-        step = f"study {len(files):,} from {files[0]} on, with {model}, {described}"
+        step = f"study {len(files):,} files ({files[0]}, …) with {model}, {described}"
         return {step: len(files) * seconds}
 
     return Job(measure, costs() if run.dry else {})

@@ -41,7 +41,7 @@ def legend(ax: Any, **options: Any) -> None:
     # Left to find them itself, matplotlib would drop labels that begin with an underscore.
     lines = [line for line in ax.lines if not line.get_label().startswith("_child")]
     labels = [as_text(line.get_label()) for line in lines]
-    keep_as_text(ax.legend(lines, labels, fontsize="small", frameon=False, **options).get_texts())
+    keep_as_text(ax.legend(lines, labels, fontsize="small", **options).get_texts())
 
 
 def curves(ax: Any, results: Mapping[str, cd.Measurement | Missing], heading: str) -> None:
@@ -64,7 +64,7 @@ def curves(ax: Any, results: Mapping[str, cd.Measurement | Missing], heading: st
         ax.xaxis.set_major_formatter("{x:g}")
     ax.grid(alpha=0.25)
     title(ax, heading)
-    legend(ax, loc="upper center", bbox_to_anchor=(0.45, -0.2), handlelength=1.2)
+    legend(ax, loc="upper center", bbox_to_anchor=(0.45, -0.2), handlelength=1.2, frameon=False)
     ax.figure.set_figheight(ax.figure.get_figheight() + 0.06 * len(results))
 
 

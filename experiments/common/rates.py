@@ -8,8 +8,8 @@ from corrdim_jax.grammar_defaults import CHAIN, PROBABILISTIC
 BASIS = (
     "That is for two CPU cores with nothing finished yet, at 2,500 window tokens a second for "
     "GPT-2 small (other models in proportion to their weights), 5 ns a pair of 1000 columns, and "
-    "10 million sampled words a second for grammars. For another machine, time a smaller run "
-    "there and scale it."
+    "10 million sampled words a second for grammars (all rates: experiments/common/rates.py). For "
+    "another machine, time a smaller run there and scale it."
 )
 DISTIL, SMALL, XL = "distilbert/distilgpt2", "openai-community/gpt2", "openai-community/gpt2-xl"
 # Millions of weights, so that a dry run needs no download.
