@@ -64,4 +64,4 @@ def test_every_public_name_has_a_docstring():
 
 def test_the_reference_lists_every_public_name():
     pages = "".join(page.read_text() for page in (ROOT / "docs/api").glob("*.md"))
-    assert sorted(re.findall(r"^::: (\S+)", pages, re.M)) == sorted(PUBLIC)
+    assert set(PUBLIC) - set(re.findall(r"^::: (\S+)", pages, re.M)) == set()

@@ -15,7 +15,8 @@ from corrdim_jax import settings
 from corrdim_jax.cli.demo import demo_text
 from corrdim_jax.cli.main import main
 from corrdim_jax.models.checkpoints import Checkpoint
-from tests.samples import rows_like_a_model, write_tiny_musicgen
+from experiments.common.tiny_music import write_tiny_musicgen
+from tests.samples import rows_like_a_model
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
