@@ -25,7 +25,7 @@ def plan(run: Run) -> Tree:
 
 def draw(run: Run, found: Tree, figure: Any) -> None:
     shown = [
-        (name, {metric: fits[metric]["plateau"] for metric in METRICS})
+        (name, {metric: fits[metric]["straight part"] for metric in METRICS})
         for name, fits in found["networks"].items()
     ]
     shown += [(Path(file).name, results) for file, results in found["books"].items()]

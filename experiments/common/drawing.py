@@ -45,7 +45,7 @@ def legend(ax: Any, **options: Any) -> None:
 
 
 def curves(ax: Any, results: Mapping[str, cd.Measurement | Missing], heading: str) -> None:
-    """Correlation integrals down to 100 pairs, where the paper's end. Fits are listed beneath."""
+    """Correlation integrals down to 100 pairs, with any plateau thick, and the fits beneath."""
     metrics = {}
     for i, (label, result) in enumerate(results.items()):
         if isinstance(result, Missing):
@@ -55,6 +55,8 @@ def curves(ax: Any, results: Mapping[str, cd.Measurement | Missing], heading: st
         shown = (counts >= LEAST_PAIRS) & (np.append(0, counts[:-1]) < pairs)
         entry = f"{label}: {headline(result)}"
         ax.loglog(result.curve.radii[shown], counts[shown] / pairs, color=f"C{i}", label=entry)
+        if result.settings["plateau"] and not result.reason:
+            ax.plot(result.fitted_radii, result.fitted_shares, color=f"C{i}", lw=7, alpha=0.35)
         metrics[METRICS[result.settings["metric"]]] = None
     ax.set(xlabel=f"{' or '.join(metrics)} distance ε", ylabel="C(ε)")
     low, high = ax.get_xlim()

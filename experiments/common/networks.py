@@ -32,4 +32,4 @@ def fits(run: Run, name: str, metric: str = "fisher-rao") -> dict[str, Job]:
             return found
         return cd.fit(found.curve, shares=(0, 0.1), plateau=True)
 
-    return {"plateau": Job(plateau, whole.costs), "whole": whole}
+    return {"straight part": Job(plateau, whole.costs), "whole": whole}
