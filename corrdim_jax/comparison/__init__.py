@@ -10,7 +10,7 @@ from corrdim_jax.comparison import likeness
 from corrdim_jax.comparison.result import QUANTITIES, Comparison, Group
 from corrdim_jax.comparison.statistics import LEAST_TEXTS, contrast
 from corrdim_jax.comparison.units import Unit, by_text, matched, units_of
-from corrdim_jax.errors import InputError, checked_seed, one_of, whole_number
+from corrdim_jax.errors import InputError, checked_seed, one_of
 
 __all__ = ["Comparison", "compare"]
 

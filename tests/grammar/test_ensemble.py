@@ -5,7 +5,7 @@ import jax
 import numpy as np
 import pytest
 from scipy.special import logsumexp, softmax
-from scipy.stats import kstest
+from scipy.stats import kstest, norm
 
 from corrdim_jax import InputError, grammar
 from tests.grammar.enumeration import configurations, fixture_grammar, tiny_grammar
@@ -28,8 +28,8 @@ def test_the_equation_of_state(deep, surface):
 
 def test_log_weights_are_normal_about_the_uniform_weights():
     weights = grammar.random_grammar(KEY, 40, 2.0, 1600, 8.0)
-    assert kstest(weights.log_rules.ravel(), "norm", (-2 * np.log(40), 0.5)).pvalue > 1e-3
-    assert kstest(weights.log_emissions.ravel(), "norm", (-np.log(1600), 0.25)).pvalue > 1e-3
+    assert kstest(weights.log_rules.ravel(), norm(-2 * np.log(40), 0.5).cdf).pvalue > 1e-3
+    assert kstest(weights.log_emissions.ravel(), norm(-np.log(1600), 0.25).cdf).pvalue > 1e-3
 
 
 def test_a_bias_is_a_lower_temperature():
