@@ -8,7 +8,7 @@ from experiments.common.command import Experiment, Tree
 from experiments.common.work import Run
 
 SETTINGS = dict(
-    **books.SETTINGS, tokens=sources.tokens(3072), contexts=sources.contexts([1], [1, 4, 16, 32])
+    **books.SETTINGS, tokens=sources.tokens(3072), contexts=sources.contexts([1], [1, 4, 16])
 )
 
 

@@ -7,7 +7,7 @@ from experiments.common import books, drawing, networks, sources
 from experiments.common.command import Experiment, Tree
 from experiments.common.work import Run
 
-SETTINGS = books.SETTINGS | networks.SETTINGS | dict(tokens=sources.tokens(12_288))
+SETTINGS = books.SETTINGS | networks.SETTINGS | dict(tokens=sources.tokens(6144))
 METRICS = ("fisher-rao", "euclidean")
 
 

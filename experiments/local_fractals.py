@@ -12,12 +12,12 @@ from experiments.common.command import Experiment, Tree
 from experiments.common.settings import SEED, Setting
 from experiments.common.work import Job, Run, process_job
 
-WORDS = ",| of| to| as| be| the"
+COMMON, WORDS = ",| of| to", ",| of| to| as| be| the"
 SETTINGS = books.SETTINGS | dict(
     tokens=sources.tokens(150_000)._replace(help="The length for Fig. 7."),
     sweep_tokens=Setting(int, "The length for Fig. 8.", 512, 24_576, 100_000),
     contexts=sources.contexts([4], [4]),
-    top_words=Setting(str, "The tokens of Fig. 8, with | between them.", ",| of", WORDS, WORDS),
+    top_words=Setting(str, "The tokens of Fig. 8, with | between them.", ",| of", COMMON, WORDS),
     steps=Setting(int, "Draws of Dirichlet noise.", 500, 10_000, 10_000),
     seed=SEED,
 )

@@ -60,7 +60,9 @@ def curves(ax: Any, results: Mapping[str, cd.Measurement | Missing], heading: st
         metrics[METRICS[result.settings["metric"]]] = None
     ax.set(xlabel=f"{' or '.join(metrics)} distance ε", ylabel="C(ε)")
     low, high = ax.get_xlim()
-    if metrics and high / low < 100:  # Powers of ten alone would leave few labels, or none.
+    if not metrics:
+        ax.set(xticks=[], yticks=[])
+    elif high / low < 100:  # Powers of ten alone would leave few labels, or none.
         ticks = ticker.MaxNLocator(5) if high / low < 5 else ticker.LogLocator(subs=(1, 2, 5))
         ax.xaxis.set(major_locator=ticks, minor_formatter=ticker.NullFormatter())
         ax.xaxis.set_major_formatter("{x:g}")
