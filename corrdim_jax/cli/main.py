@@ -1,25 +1,22 @@
 """The entry point: picks the command, parses its flags, and turns mistakes into messages."""
 
-import gc
 import importlib
-import os
-import signal
 import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, NoReturn
 
 from absl import flags
 
-from corrdim_jax import __version__, files
+from corrdim_jax import __version__
 from corrdim_jax.cli.flags import describe
 from corrdim_jax.cli.flags.compare import compare_flags
 from corrdim_jax.cli.flags.grammar import grammar_flags
 from corrdim_jax.cli.flags.measuring import demo_flags, fetch_flags, measure_flags, points_flags
 from corrdim_jax.cli.flags.train import train_flags
+from corrdim_jax.cli.process import run_as_process
 from corrdim_jax.errors import InputError, one_of
 
 MISTAKE = 2
-INTERRUPTED = 128 + signal.SIGINT
 
 
 class Command(NamedTuple):
@@ -91,37 +88,6 @@ def main(argv: Sequence[str]) -> int:
         return MISTAKE
 
 
-def _interrupt(*_: object) -> NoReturn:
-    # A KeyboardInterrupt can be swallowed, with a traceback, inside an import or a collection.
-    files.abandon_writes()
-    os.write(2, b"\ncorrdim-jax: interrupted.\n")
-    os._exit(INTERRUPTED)
-
-
-def _cache_compilations() -> None:
-    """Keeps compiled kernels between commands. JAX's own variables, if they are set, decide."""
-    folder = files.cache_folder() / "kernels"
-    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        try:
-            files.check_writable(folder / "probe")
-        except InputError:  # A read-only home costs a second of compiling, and nothing more.
-            return
-        os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
-
-
 def run() -> NoReturn:
-    """The console script. Everything that belongs to the whole process is set here."""
-    signal.signal(signal.SIGINT, _interrupt)
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    _cache_compilations()
-    # Left alone, JAX takes three quarters of a GPU at once, which starves the bridge's PyTorch.
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    # The imports make a million objects that live on. Sweeping them takes a fifth of a short run.
-    gc.set_threshold(200_000)
-    try:
-        status = main(sys.argv[1:])
-        gc.freeze()
-        sys.exit(status)
-    except BrokenPipeError:  # The reader, such as `head`, has gone.
-        os._exit(1)
+    """The console script."""
+    run_as_process(main)

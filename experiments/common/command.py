@@ -1,20 +1,18 @@
 """An experiment as a command: its flags, its dry run, and the two files that it writes."""
 
 import json
-import os
-import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-import jax
 from absl import flags
 
 import corrdim_jax as cd
 from corrdim_jax import files
 from corrdim_jax.cli.flags import describe
-from corrdim_jax.cli.main import MISTAKE, _interrupt
+from corrdim_jax.cli.main import MISTAKE
+from corrdim_jax.cli.process import run_as_process
 from corrdim_jax.plots.figures import saved_figure
 from corrdim_jax.results import current_versions
 from experiments.common import rates, reports
@@ -46,13 +44,7 @@ class Experiment(NamedTuple):
 
     def launch(self) -> NoReturn:
         """Runs as a process, on its command line."""
-        signal.signal(signal.SIGINT, _interrupt)
-        sys.stdout.reconfigure(errors="backslashreplace")
-        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-        if not jax.config.jax_compilation_cache_dir:
-            jax.config.update("jax_compilation_cache_dir", str(files.cache_folder() / "kernels"))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-        sys.exit(self.main(sys.argv[1:]))
+        run_as_process(self.main)
 
     def main(self, argv: Sequence[str]) -> int:
         """Runs a command line, without the program's name, and returns the exit status."""

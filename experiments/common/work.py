@@ -9,8 +9,8 @@ import jax
 
 import corrdim_jax as cd
 from corrdim_jax import files
+from corrdim_jax.errors import checked_seed
 from corrdim_jax.estimate.levels import points_needed
-from corrdim_jax.models.language_model import checked_seed
 from corrdim_jax.store import Store
 from experiments.common import rates
 
