@@ -61,6 +61,8 @@ def test_bad_selections(rows, tiny):
         cd.measure(rows.select(entropy_above=99))
     with pytest.raises(cd.InputError, match="with log_probs"):
         cd.measure(cd.trajectory(tiny, PROSE), metric="log-probability")
+    with pytest.raises(cd.InputError, match="bits of bfloat16"):
+        cd.measure(np.ones((200, 9), np.uint16), logits=True)
     with pytest.raises(cd.InputError, match="Row 0 has a probability of 0"):
         cd.measure(np.eye(200), eta=None, metric="log-probability")
 

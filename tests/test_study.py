@@ -135,11 +135,13 @@ def test_three_shards_at_once_one_of_them_killed(corpus, tiny_folder):
 def test_two_groups_of_a_study_are_compared(corpus, tiny_folder, command, capsys):
     from corrdim_jax.cli.main import main
 
-    assert command("measure", corpus, f"--models={tiny_folder}", "--output=out").status == 0
+    Path("corpus/human/short.txt").write_text("Too short.")
+    assert command("measure", corpus, f"--models={tiny_folder}", "--output=out").status == 1
     assert main(["compare", "out", "--groups=human,=made up", "--quantity=slope", "--json"]) == 0
-    slopes = np.array([float(row["slope"]) for row in rows_of("out")])
-    difference = json.loads(capsys.readouterr().out)["difference"]
-    assert difference == pytest.approx(slopes[4:].mean() - slopes[:4].mean())
+    slopes = np.array([float(row["slope"]) for row in rows_of("out") if row["slope"]])
+    compared = json.loads(capsys.readouterr().out)
+    assert "1 of the 5 texts of human could not be measured" in compared["notes"][-1]
+    assert compared["difference"] == pytest.approx(slopes[4:].mean() - slopes[:4].mean())
     assert main(["compare", "out", "--groups=human,robot"]) == 2
     assert "Choose from: =made up" in capsys.readouterr().err
 

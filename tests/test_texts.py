@@ -33,6 +33,7 @@ def test_a_longer_text_is_noted(tiny):
     length = len(PROSE.encode())
     assert "longer" in cd.trajectory(tiny, PROSE, context=128, tokens=length - 1).notes[0]
     assert not cd.trajectory(tiny, PROSE, context=128, tokens=length).notes
+    assert "ends after" in cd.trajectory(tiny, PROSE, context=128, tokens=length + 1).notes[0]
 
 
 def test_the_default_stride(tiny):

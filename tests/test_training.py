@@ -121,5 +121,10 @@ def test_the_command_trains_and_measures_and_spares_other_folders(command, tmp_p
     (result,) = command(*line, "--output=model", "--json").results
     assert result["settings"]["skip"] == int(0.9 * len(TEXT))
     assert json.loads((tmp_path / "model/training.json").read_text())["format_version"] == 1
+    followed = command(
+        "measure", "a.txt", "--model=model", "--revisions=0,4", "--output=o", "--json"
+    )
+    assert len({result["mean_loss"] for result in followed.results}) == 2
+    assert (tmp_path / "o/study.png").exists()
     unmeasured = command(*line, "--output=model", "--eta=0.001")
     assert unmeasured.status == 1 and "the model is saved" in unmeasured.err

@@ -13,7 +13,7 @@ from corrdim_jax.cli.reports import tell
 from corrdim_jax.comparison import compare
 from corrdim_jax.errors import InputError, one_of
 from corrdim_jax.results import is_result, load_result
-from corrdim_jax.studies.table import read_table
+from corrdim_jax.studies.table import TABLE, read_table
 
 REMEDY = "Give a folder that --output filled, or a file of the lines that --json printed."
 
@@ -45,14 +45,20 @@ def _group(argument: str) -> list[Any]:
     return summaries
 
 
-def _group_of_study(folder: str, name: str) -> list[Any]:
+def _group_of_study(folder: str, name: str, notes: list[str]) -> list[Any]:
     """The results whose group, model or revision is each of the parts of `name`."""
-    rows = [row for row in read_table(folder) if row["result"]]
+    rows = read_table(folder)
     names = [(row["group"], row["model"], row["revision"]) for row in rows]
     for part in (parts := [name] if any(name in own for own in names) else name.split("+")):
         one_of("groups", part, dict.fromkeys(itertools.chain(*names)))
     chosen = [row for row, own in zip(rows, names, strict=True) if set(parts) <= set(own)]
-    return [load_result(Path(folder, row["result"])).summary() for row in chosen]
+    stored = [row["result"] for row in chosen if row["result"]]
+    if len(stored) < len(chosen):
+        notes.append(
+            f"{len(chosen) - len(stored):,} of the {len(chosen):,} texts of {name} could not be "
+            f"measured, and are left out, which may bias its mean. {TABLE} says why."
+        )
+    return [load_result(Path(folder, file)).summary() for file in stored]
 
 
 def run(values: Any, arguments: Sequence[str]) -> int:
@@ -65,12 +71,13 @@ def run(values: Any, arguments: Sequence[str]) -> int:
         from corrdim_jax.plots import figures, groups
 
         figures.check_target(values.plot)
-    names = values.groups or arguments
+    names, notes = values.groups or arguments, list[str]()
     first, second = (
-        _group_of_study(arguments[0], n) if values.groups else _group(n) for n in names
+        _group_of_study(arguments[0], n, notes) if values.groups else _group(n) for n in names
     )
     options = dict(varying=values.varying, labels=values.labels or names, seed=values.seed)
     comparison = compare(first, second, values.quantity, **options)
+    comparison.notes.extend(notes)
     print(json.dumps(comparison.summary()) if values.json else comparison, flush=True)
     if values.plot:
         with figures.saved_figure(values.plot, groups.SIZE) as figure:

@@ -37,7 +37,8 @@ class Report:
             check_target(self._plot)
 
     def add(self, file: str, result: Measurement, **names: str) -> None:
-        label = f"{file} ({result.settings['model']})" if self._names_models else file
+        made = result.settings
+        label = f"{file} ({made['model']}, {made['revision']:.14})" if self._names_models else file
         line = json.dumps({"file": file, **names, **result.summary()})
         print(line if self._json else f"{label}: {result}", flush=True)
         if self._plot:

@@ -74,7 +74,7 @@ def _group(label: str, units: list[Unit], values: np.ndarray, usable: np.ndarray
 
 
 def _check_usable(groups: list[Group], quantity: str, paired: bool, notes: list[str]) -> None:
-    remedy = "Compare quantity=slope, which every text has."
+    remedy = "Compare quantity=slope, which every result has."
     for group in groups:
         if len(group.values) < LEAST_TEXTS:
             found = f"have a {quantity}{' in both groups' if paired else ''}"

@@ -9,6 +9,7 @@ from corrdim_jax.pairs.stretches import EARLIER, LATER
 LEAST_R2 = 0.98
 END_LEVELS = 16
 LEAST_LOW_SLOPE = 0.7
+STEEP_LOW_SLOPE = 1.2  # It only words the reason: with both ends steep, the bend lies between.
 HIGH_SLOPES = (0.8, 1.5)
 PLATEAU_LEVELS = 12
 PLATEAU_R2 = 0.999
@@ -39,6 +40,12 @@ def why_not_straight(radii: np.ndarray, levels: np.ndarray) -> str | None:
             f"The curve flattens at large distances {slopes}. The likely cause is noise, which "
             "fills every direction at small scales. Give more points, or fit above the noise "
             "with between."
+        )
+    if high > HIGH_SLOPES[1] * slope and low > STEEP_LOW_SLOPE * slope:
+        return (
+            f"The curve flattens in the middle {slopes}. The likely cause is a cluster of like "
+            "contexts, as in a table of contents or under an untrained model. Pass over the front "
+            "matter with skip, or remove the repeats."
         )
     if high > HIGH_SLOPES[1] * slope:
         return (

@@ -83,10 +83,10 @@ class Statistics:
             ", ".join(f"{x:.4f}" for x in self.mean(f"{side}_entropy")) for side in SIDES
         )
         line = (
-            f"{point.model}, N={point.hidden}, T={point.observed}, temperatures "
-            f"{point.deep_temperature:g} (x={point.reduced_temperature:.3g}) and "
-            f"{point.surface_temperature:g}: hidden entropy {hidden}; surface entropy {surface}; "
-            f"Q2 {self.mean('q2'):.4g}"
+            f"{point.model}, N={point.hidden}, T={point.observed}, deep temperature "
+            f"{point.deep_temperature:g} (x={point.reduced_temperature:.3g}), surface temperature "
+            f"{point.surface_temperature:g}\n  entropy by block length from 1, in nats: hidden "
+            f"{hidden}; surface {surface}\n  Q2 {self.mean('q2'):.4g}"
         )
         if "acceptance" in self.per_grammar:
             line += f"; acceptance {self.mean('acceptance'):.3g}"

@@ -62,7 +62,7 @@ def _matrix_shape(shape: Sequence[int], path: files.PathLike) -> tuple[int, int]
     if len(sides) not in (1, 2) or 0 in sides:
         raise InputError(
             f"{path} holds an array of shape {tuple(shape)}. Save one sequence, as (points, "
-            "columns)."
+            "columns): of a batch, each of its sequences in a file of its own."
         )
     rows, columns = [*sides, 1][:2]
     limits.require_shape(rows, columns)

@@ -17,7 +17,8 @@ from corrdim_jax.errors import InputError
 STANDARD_INPUT = "-"
 EXPORT = "Give the text itself: unpack it, or export it as plain text."
 EXPORT_ROWS = (
-    "Unpack it, or save the rows as .npy, .npz, .safetensors or CSV. Nothing is unpickled."
+    "Nothing is unpickled, so save the rows as .npy, .npz, .safetensors or CSV. From PyTorch: "
+    "np.save(FILE, rows.float().cpu())."
 )
 # Formats that chardet takes for text, or does not name.
 SIGNATURES = {
@@ -31,7 +32,7 @@ DOCUMENTS = {
     "pdf": "a PDF",
     "wordprocessingml": "a Word file",
     "spreadsheetml": "an Excel file",
-    "/zip": "a zip archive, such as an .npz, .epub or PyTorch file",
+    "/zip": "a zip archive, such as an .epub or what torch.save writes",
     "octet-stream": "binary data",
 }
 # Quotation marks and accents in UTF-8 or GB18030, which a Windows code page would turn to rubbish.

@@ -35,7 +35,7 @@ def as_matrix(points: Any) -> np.ndarray:
     if not (array.dtype.kind in "biuf" or jnp.issubdtype(array.dtype, jnp.floating)):
         raise InputError(
             f"The points must be real numbers, not {array.dtype}. Give a text to "
-            "measure_text, and a trajectory to measure."
+            "measure_text, a trajectory to measure, and a file to `corrdim-jax points`."
         )
     if array.ndim == 3 and len(array) == 1:  # A model's batch of one.
         array = array[0]
@@ -173,6 +173,11 @@ def select_rows(
         digest.update(block.view(np.uint8).data)
         logs = None
         if logits:
+            if block.dtype.kind in "iu" and block.dtype.itemsize == 2:
+                raise InputError(
+                    "The logits are 16-bit integers, which are likely the bits of bfloat16. Save "
+                    "them as floats, such as logits.float()."
+                )
             if not rows and len(block) > 1 and mostly_distributions(block):
                 raise InputError("The rows are distributions already. Turn logits off.")
             block, logs = softmax(block, rows)

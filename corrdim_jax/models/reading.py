@@ -12,7 +12,7 @@ from corrdim_jax.inputs.audio import Audio
 from corrdim_jax.models import controls
 from corrdim_jax.models.language_model import LanguageModel
 from corrdim_jax.models.words import token_of
-from corrdim_jax.settings import SHUFFLES
+from corrdim_jax.settings import DEFAULT_TOKENS, SHUFFLES
 
 LEAST_CONTEXT_FOR_LONG_STRIDES = 128
 MOST_WORDS = 100
@@ -141,6 +141,11 @@ class Reading:
             notes.append(
                 f"The text is longer than what was measured: {self.tokens:,} tokens, from position "
                 f"{self.skip:,}. Raise tokens to measure more."
+            )
+        elif self.tokens not in (None, DEFAULT_TOKENS) and len(ids) < self.tokens_wanted - 1:
+            notes.append(
+                f"The text ends after {len(ids) - self.skip:,} of the {self.tokens:,} tokens that "
+                "were asked for. The dimension grows with length, so compare it with care."
             )
         if self.shuffle:
             start = max(self.skip - self.context, 0)

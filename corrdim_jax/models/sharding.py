@@ -66,7 +66,9 @@ def meshes(shards: int) -> list[tuple[Any, ...]]:
 
 
 def load(abstract: Any, source: weights.Source, devices: Sequence[Any]) -> Any:
-    return weights.fill(abstract, source, functools.partial(_sharding, devices))
+    """On one device the weights stay uncommitted, so that a user's own `jit` may move them."""
+    where = functools.partial(_sharding, devices) if len(devices) > 1 else None
+    return weights.fill(abstract, source, where)
 
 
 def copy(network: Any, devices: Sequence[Any]) -> Any:

@@ -77,6 +77,8 @@ def plot_transition(results: Sequence[Statistics], axes: Sequence[Any] | None = 
     results, axes = _checked(results), axes_or_new(axes, SIZE, len(LABELS))
     for name, ax in zip(LABELS, axes, strict=True):
         plot_measurement(results, name, ax)
+    key = "Bars: 20th to 80th percentile. Dotted: the transition."
+    axes[0].set_title(key, fontsize="small", loc="left")
     if axes[-1].get_legend_handles_labels()[0]:
         axes[-1].legend(frameon=False, fontsize="small")
     return axes

@@ -1,6 +1,5 @@
 """A study's table and figure, joined from the part that each of its shards leaves."""
 
-import collections
 import csv
 import hashlib
 import io
@@ -112,14 +111,6 @@ def _draw(path: Path, records: list[dict[str, Any]]) -> None:
     if len(records) < 2:
         path.unlink(missing_ok=True)  # It would show another study.
         return
-    from corrdim_jax.plots import figures, groups
+    from corrdim_jax.plots.studies import save_summary
 
-    names = [(record["group"], str(record["label"] or record["model"])) for record in records]
-    varying = [i for i in (0, 1) if len({name[i] for name in names}) > 1] or [0]
-    columns = collections.defaultdict(list)
-    for name, record in zip(names, records, strict=True):
-        columns[", ".join(name[i] for i in varying)].append(record)
-    size = (min(max(groups.SIZE[0], 1.1 * len(columns)), 100), 8)
-    with figures.saved_figure(path, size, layout="constrained") as figure:
-        for quantity, ax in zip(("dimension", "full_slope"), figure.subplots(2), strict=True):
-            groups.plot_groups(columns, quantity, ax)
+    save_summary(path, records)

@@ -69,6 +69,12 @@ def test_near_repeats_bend_the_low_end():
     assert "small distances" in cd.fit(curve_of(points)).reason
 
 
+def test_a_shelf_is_not_called_steep():
+    random = np.random.default_rng(0)
+    points = np.concatenate([random.random((2000, 3)), 5 + 1e-3 * random.random((120, 3))])
+    assert "flattens in the middle" in cd.fit(cd.correlation_integral(points, "euclidean")).reason
+
+
 def test_one_distance_is_not_a_steep_line():
     result = cd.measure(np.eye(300), eta=None)
     assert math.isnan(result.dimension) and "one distance" in result.reason
