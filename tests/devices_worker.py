@@ -21,7 +21,7 @@ def rows():
 
 
 def local(output, model):
-    used, deal = [], streams.deal
+    model, used, deal = cd.load_model(model), [], streams.deal
     streams.deal = lambda *arguments: (used.append(len(set(arguments[2]))), deal(*arguments))[1]
     curve = cd.correlation_integral(rows(), theiler=2)
     probs = cd.trajectory(model, np.arange(6000) % 251, context=128).probs
