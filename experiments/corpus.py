@@ -22,7 +22,7 @@ SETTINGS = sources.READING | dict(
     models=Setting(
         str, "Those of Fig. 4b. The first does the rest.", [DISTIL], LAPTOP_MODELS, PAPER_MODELS
     ),
-    tokens=sources.tokens(3072),
+    tokens=sources.tokens(12_000),
     languages=fixed(str, "A folder with a subfolder of books for each other language.", []),
     language_models=Setting(str, "SUBFOLDER=MODEL, for such a language.", [], [], LANGUAGE_MODELS),
     genres=fixed(str, "A folder with a subfolder of English texts for each other genre.", []),
