@@ -9,7 +9,9 @@ from experiments.common.work import Run
 
 PAPER_LENGTHS = [500, 1500, 5000, 15_000, 50_000, 150_000]
 SETTINGS = sources.READING | dict(
-    lengths=Setting(int, "Those of Fig. 9.", [300, 512], [500, 1536, 5000, 12_000, 24_000], PAPER_LENGTHS),
+    lengths=Setting(
+        int, "Those of Fig. 9.", [300, 512], [500, 1536, 5000, 12_000, 24_000], PAPER_LENGTHS
+    ),
     tokens=sources.tokens(1536)._replace(help="The length for Fig. 10."),
     contexts=sources.contexts([1], [1, 4, 16, 32]),
 )
