@@ -43,7 +43,7 @@ class Report:
         print(line if self._json else f"{label}: {result}", flush=True)
         if self._plot:
             self._results.append(result)
-            self._labels.append(label.encode(errors="replace").decode())
+            self._labels.append(label)
 
     def add_entry(self, entry: Entry) -> None:
         if entry.remark:
@@ -62,7 +62,8 @@ class Report:
         if self._results:
             from corrdim_jax.plots import curves, figures
 
+            labels = [figures.drawable(label) for label in self._labels]
             with figures.saved_figure(self._plot, curves.SIZE) as figure:
-                curves.plot_curves(self._results, self._labels, figure.subplots())
+                curves.plot_curves(self._results, labels, figure.subplots())
             tell(f"saved the plot as {self._plot}")
         return self._status

@@ -105,10 +105,11 @@ class Reading:
     def past_training(self, text_or_ids: Any) -> tuple["Reading", list[str]]:
         """Passes over what the model was trained on, unless `skip` says where to begin."""
         learnt = self.model.provenance
-        end = learnt and learnt.end_in(
-            ids := self._ids(text_or_ids, learnt.tokens + self.tokens_wanted)
-        )
-        if not end or end <= self.skip:
+        if learnt is None:
+            return self, []
+        ids = self._ids(text_or_ids, learnt.tokens + self.tokens_wanted)
+        end = learnt.end_in(ids)
+        if end <= self.skip:
             return self, []
         fact = f"The model was trained on the first {min(end, len(ids)):,} tokens of this input"
         if self.skip:

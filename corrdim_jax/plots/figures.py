@@ -23,6 +23,11 @@ def axes_or_new(ax: Any, size: tuple[float, float] | None = None, columns: int =
     return pyplot.subplots(1, columns, figsize=size, layout=layout)[1]
 
 
+def drawable(name: str) -> str:
+    """A file's name may hold bytes that are no characters, which matplotlib cannot draw."""
+    return name.encode(errors="replace").decode()
+
+
 def keep_as_text(labels: Iterable[Any]) -> None:
     """Stops matplotlib from reading dollar signs in users' names as mathematics."""
     for label in labels:

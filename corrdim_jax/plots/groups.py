@@ -10,7 +10,7 @@ from corrdim_jax.comparison.result import QUANTITIES, Comparison
 from corrdim_jax.comparison.units import by_text, units_of
 from corrdim_jax.errors import InputError, one_of
 from corrdim_jax.estimate.interval import student_factor
-from corrdim_jax.plots.figures import axes_or_new, keep_as_text
+from corrdim_jax.plots.figures import axes_or_new, drawable, keep_as_text
 
 SIZE = (6.4, 4.8)
 SPREAD = 0.12  # Dots lie this far to either side of their group's place.
@@ -63,7 +63,7 @@ def _draw(ax: Any, columns: Sequence[tuple[str, np.ndarray, int]], quantity: str
             side = -1 if i == 0 and len(columns) == 2 else 1  # Clear of the lines between pairs.
             ax.errorbar(i + 2 * SPREAD * side, values.mean(), half_width, fmt="kD", ms=4, capsize=3)
         shown = f"{count:,}" if count == texts else f"{count:,} of {texts:,}"
-        name = textwrap.fill(label.encode(errors="replace").decode(), max(10, 60 // len(columns)))
+        name = textwrap.fill(drawable(label), max(10, 60 // len(columns)))
         names.append(f"{name}\n{shown} text{'s' * (texts != 1)}")
     ax.set_xticks(range(len(columns)), names)
     keep_as_text(ax.get_xticklabels())

@@ -7,7 +7,7 @@ import numpy as np
 
 from corrdim_jax import files
 from corrdim_jax.plots import groups
-from corrdim_jax.plots.figures import keep_as_text, saved_figure
+from corrdim_jax.plots.figures import drawable, keep_as_text, saved_figure
 
 Record = dict[str, Any]
 HEIGHT = 8
@@ -59,5 +59,5 @@ def _draw_revisions(records: list[Record], revisions: list[Any], above: Any, bel
         keep_as_text(ax.get_xticklabels())
         ax.grid(alpha=0.25)
     if len(lines) <= MOST_IN_A_LEGEND:
-        labels = [name.encode(errors="replace").decode() for name in lines]
+        labels = [drawable(name) for name in lines]
         keep_as_text(below.legend(handles, labels, fontsize="small").get_texts())

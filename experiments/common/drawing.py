@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import ticker
 
 import corrdim_jax as cd
-from corrdim_jax.plots.figures import keep_as_text
+from corrdim_jax.plots.figures import drawable, keep_as_text
 from corrdim_jax.settings import LEAST_PAIRS, METRICS
 from experiments.common.reports import Group, headline
 from experiments.common.work import Missing
@@ -29,18 +29,13 @@ def several(figure: Any, count: int) -> np.ndarray:
 
 
 def title(ax: Any, text: str) -> None:
-    keep_as_text([ax.set_title(as_text(text), loc="left", fontsize="medium")])
-
-
-def as_text(text: str) -> str:
-    """A file's name may hold bytes that no font can draw."""
-    return text.encode(errors="replace").decode()
+    keep_as_text([ax.set_title(drawable(text), loc="left", fontsize="medium")])
 
 
 def legend(ax: Any, **options: Any) -> None:
     # Left to find them itself, matplotlib would drop labels that begin with an underscore.
     lines = [line for line in ax.lines if not line.get_label().startswith("_child")]
-    labels = [as_text(line.get_label()) for line in lines]
+    labels = [drawable(line.get_label()) for line in lines]
     keep_as_text(ax.legend(lines, labels, fontsize="small", **options).get_texts())
 
 
@@ -81,7 +76,7 @@ def groups(
         slopes, dimensions = group.values("full_slope"), group.values("dimension")
         ax.plot(np.full(len(slopes), i - 0.1), slopes, "o", color="C0", alpha=0.6)
         ax.plot(np.full(len(dimensions), i + 0.1), dimensions, "x", color="C1", alpha=0.8)
-        labels.append(f"{as_text(label(name))}\nR² {group.spread('full_r2')['mean']:.3f}")
+        labels.append(f"{drawable(label(name))}\nR² {group.spread('full_r2')['mean']:.3f}")
     ax.plot([], [], "o", color="C0", label="full slope")
     ax.plot([], [], "x", color="C1", label="ν, where the curve is straight")
     ax.set_xticks(range(len(found)), labels, fontsize="small", rotation=45 * (len(found) > 6))
